@@ -1,0 +1,103 @@
+//! A basis as a certificate holds it. Nothing here has been checked.
+
+use crate::program::{Component, Loc, Snapshot, Tid};
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Basis {
+    /// For each location, its table. `None` is the value of a location not yet written.
+    pub values: Vec<Vec<Option<i64>>>,
+    /// For each thread, its table.
+    pub states: Vec<Vec<Snapshot>>,
+    pub renamings: Vec<Renaming>,
+    pub cubes: Vec<Entry>,
+    /// Cuts the constraint into boxes.
+    pub constraint: Tree,
+    /// For each clause of the property, why no reachable state satisfies it.
+    pub clauses: Vec<Tree>,
+    pub hangs: Tree,
+    /// For each thread, the cubes that cover its escapes and its races.
+    pub edges: Vec<Vec<Need>>,
+}
+
+/// A set of table entries, as a bit mask: least word first, and no zero word last.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+pub struct Set(Vec<u64>);
+
+impl Set {
+    pub fn from_words(mut words: Vec<u64>) -> Set {
+        while words.last() == Some(&0) {
+            words.pop();
+        }
+        Set(words)
+    }
+
+    pub fn words(&self) -> &[u64] {
+        &self.0
+    }
+
+    pub fn contains(&self, entry: usize) -> bool {
+        self.0.get(entry / 64).is_some_and(|word| word >> (entry % 64) & 1 == 1)
+    }
+}
+
+/// A cube, with the others that help to cover its predecessors.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Entry {
+    pub cube: Cube,
+    pub needs: Vec<Need>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Cube {
+    /// In rising order of thread.
+    pub at: Vec<(Tid, Set)>,
+    /// In rising order of location.
+    pub latest: Vec<(Loc, Set)>,
+    pub lists: Vec<List>,
+}
+
+/// `thread` could now do these reads, in this order.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct List {
+    pub thread: Tid,
+    pub options: Vec<Opt>,
+}
+
+/// An option: one read of a list.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Opt {
+    /// The last write.
+    Last(Loc),
+    /// A write by `writer` whose value is in `values` or, if `stale`, that is not the last.
+    Read { loc: Loc, values: Set, stale: bool, writer: Writer },
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum Writer {
+    Any,
+    Initial,
+    Thread(Tid),
+}
+
+/// A cube of the basis or, with a renaming, the states whose image under it lies in that cube.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Need {
+    pub cube: u32,
+    pub renaming: Option<u32>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Renaming {
+    /// For each thread, its image and the images of its states.
+    pub threads: Vec<(Tid, Vec<u32>)>,
+    /// For each location, its image and the images of its values.
+    pub locations: Vec<(Loc, Vec<u32>)>,
+}
+
+/// Cuts the whole space into pieces, and says of each why it holds no reachable bad state.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Tree {
+    Clear,
+    Cover(Vec<Need>),
+    Split { component: Component, set: Set, inside: Box<Tree>, outside: Box<Tree> },
+}

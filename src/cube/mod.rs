@@ -1,0 +1,1 @@
+//! Cubes, their predecessors, and cover.

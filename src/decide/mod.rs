@@ -1,0 +1,1 @@
+//! From a compiled source to a certified verdict.

@@ -1,0 +1,83 @@
+//! The readers: from source text to a core program, with the names and positions to explain it.
+//!
+//! Invariant: compiling is deterministic, and depends only on what the resulting [`Source`] records.
+
+mod diagnostic;
+pub mod litmus;
+mod names;
+pub mod pluscal;
+mod source;
+pub mod sra;
+
+pub use diagnostic::Diagnostic;
+pub use names::{Cause, CauseKind, Names, PlaceNames, Slot, ThreadNames};
+pub use source::{File, Files, Format, Position, Settings, Source};
+
+use crate::limits::{Budget, Limit};
+use crate::program::{Expr, Model, Observable, Program};
+
+/// Limits on the size of a core program. Every reader refuses a source that would pass one.
+pub mod most {
+    pub const FILE_BYTES: usize = 8 << 20;
+    /// Of brackets, blocks and operators in a source.
+    pub const NESTING: usize = 256;
+    /// Of an expression in the core program.
+    pub const DEPTH: usize = 2_000;
+    pub const THREADS: usize = 256;
+    pub const LOCATIONS: usize = 10_000;
+    /// In one thread.
+    pub const REGISTERS: usize = 20_000;
+    /// In all threads together, after inlining.
+    pub const INSTRUCTIONS: usize = 500_000;
+    pub const STARTS: usize = 10_000;
+}
+
+#[derive(Clone, Debug)]
+pub struct Compiled {
+    pub source: Source,
+    pub program: Program,
+    /// The violations. The reader's own checks, such as assertions, are among them.
+    pub clauses: Vec<Clause>,
+    /// The `reachable` lines: each must hold in some reachable state.
+    pub goals: Vec<Clause>,
+    pub names: Names,
+    /// What the reader assumed, strengthened, weakened or left unchecked, a sentence each.
+    pub notes: Vec<String>,
+    pub warnings: Vec<Diagnostic>,
+}
+
+#[derive(Clone, Debug)]
+pub struct Clause {
+    pub expr: Expr<Observable>,
+    pub cause: Cause,
+}
+
+#[derive(Clone, Debug, thiserror::Error)]
+pub enum Error {
+    #[error("{}", .0.message)]
+    Input(#[from] Diagnostic),
+    #[error(transparent)]
+    Limit(#[from] Limit),
+}
+
+/// Compiles the main file of `files`. Only PlusCal is read differently under different models.
+pub fn compile(
+    format: Format,
+    files: Files,
+    settings: &Settings,
+    model: Model,
+    budget: &Budget,
+) -> Result<Compiled, Error> {
+    match format {
+        Format::Sra => sra::compile(files, settings, budget),
+        Format::Litmus => litmus::compile(files, settings, budget),
+        Format::PlusCal => pluscal::compile(files, settings, model, budget),
+    }
+}
+
+impl Source {
+    /// Compiles the recorded text again, with the recorded settings and no look at the disk.
+    pub fn compile(&self, model: Model, budget: &Budget) -> Result<Compiled, Error> {
+        compile(self.format, Files::recorded(self)?, &self.settings, model, budget)
+    }
+}

@@ -1,0 +1,81 @@
+//! What the parts of a core program are called in its source.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use super::Position;
+
+/// Each vector is indexed as the program's own is.
+#[derive(Clone, Debug, Default)]
+pub struct Names {
+    pub threads: Vec<ThreadNames>,
+    pub locations: Vec<Slot>,
+    /// Each constant with the value that it got, for the statement of the theorem.
+    pub constants: Vec<(String, String)>,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct ThreadNames {
+    /// Such as `P(0)`.
+    pub name: String,
+    pub registers: Vec<Slot>,
+    pub places: Vec<PlaceNames>,
+}
+
+/// A register or a location.
+#[derive(Clone, Debug, Default)]
+pub struct Slot {
+    /// Such as `flag[0]`.
+    pub name: String,
+    /// The reader made it up: a temporary, or the location that fences share.
+    pub hidden: bool,
+    /// How to show the numbers that stand for something else, such as a pointer or a record.
+    pub values: Arc<BTreeMap<i64, String>>,
+}
+
+impl Slot {
+    pub fn show(&self, value: i64) -> String {
+        self.values.get(&value).cloned().unwrap_or_else(|| value.to_string())
+    }
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct PlaceNames {
+    /// The source of this instruction.
+    pub position: Position,
+    /// The labels at which a thread stands when it is here.
+    pub labels: Vec<Arc<str>>,
+    /// In PlusCal, the label of the step that this instruction is part of.
+    pub step: Option<Arc<str>>,
+    /// A user's assertion starts here.
+    pub assertion: bool,
+}
+
+/// What a clause stands for.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Cause {
+    pub kind: CauseKind,
+    pub position: Position,
+    /// What is true when the clause holds, such as `P(0) and P(1) both stand at cs`.
+    pub text: String,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum CauseKind {
+    Assertion,
+    Index,
+    Division,
+    Shift,
+    /// A TLA+ expression that has no value, such as a field that a record lacks.
+    Evaluation,
+    Exclusive,
+    Never,
+    Invariant,
+    /// The condition of a litmus test.
+    Condition,
+    /// A `reachable` line.
+    Goal,
+    /// No violation of the user's: a value left the range that the reader numbered. If it is
+    /// reachable, compile again with a larger `Settings::range`.
+    Range,
+}

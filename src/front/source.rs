@@ -1,0 +1,139 @@
+//! Source files, the settings that they are read with, and positions in them.
+
+use std::io::Read;
+use std::path::{Path, PathBuf};
+
+use super::{Diagnostic, most};
+
+/// A source language.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Format {
+    /// The `.sra` language.
+    #[default]
+    Sra,
+    /// A C litmus test, as herd7 reads it.
+    Litmus,
+    /// A TLA+ module that holds a PlusCal algorithm.
+    PlusCal,
+}
+
+/// The options that change what a reader produces.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Settings {
+    /// `-D NAME=VALUE`.
+    pub defines: Vec<(String, String)>,
+    /// `--cfg`. In a compiled source, the name under which that file is recorded.
+    pub cfg: Option<String>,
+    pub invariants: Vec<String>,
+    pub guard: Option<String>,
+    /// How many times the range of numbered values was enlarged: see `CauseKind::Range`.
+    pub range: u32,
+}
+
+/// Its text has no byte order mark, and its lines end in `\n` alone.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct File {
+    pub name: String,
+    pub text: String,
+}
+
+/// All that a reader read. The first file is the main one.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Source {
+    pub format: Format,
+    pub settings: Settings,
+    pub files: Vec<File>,
+}
+
+/// `file` indexes [`Source::files`]. Lines and columns count characters, from 1.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Position {
+    pub file: u32,
+    pub line: u32,
+    pub column: u32,
+}
+
+/// The files that a reader has opened, and where it finds more.
+#[derive(Clone, Debug)]
+pub struct Files {
+    opened: Vec<File>,
+    origin: Origin,
+}
+
+#[derive(Clone, Debug)]
+enum Origin {
+    /// The folder of the main file, as the user named it. Names are relative to it.
+    Disk(PathBuf),
+    Recorded(Vec<File>),
+}
+
+impl File {
+    fn new(name: &str, text: &str) -> File {
+        let text = text.strip_prefix('\u{feff}').unwrap_or(text).replace("\r\n", "\n");
+        File { name: name.to_owned(), text }
+    }
+
+    fn read(path: &Path, name: &str) -> Result<File, String> {
+        let mut bytes = Vec::new();
+        std::fs::File::open(path)
+            .and_then(|file| file.take(most::FILE_BYTES as u64 + 1).read_to_end(&mut bytes))
+            .map_err(|error| format!("cannot read {}: {error}", path.display()))?;
+        if bytes.len() > most::FILE_BYTES {
+            return Err(format!("{} is over the limit on file size, {} MB", path.display(), most::FILE_BYTES >> 20));
+        }
+        Ok(File::new(name, &String::from_utf8_lossy(&bytes)))
+    }
+}
+
+impl Files {
+    pub fn on_disk(path: &Path) -> Result<Files, Diagnostic> {
+        let name = path.file_name().unwrap_or_default().to_string_lossy();
+        let main = File::read(path, &name).map_err(Diagnostic::general)?;
+        let folder = path.parent().unwrap_or(Path::new("")).to_owned();
+        Ok(Files { opened: vec![main], origin: Origin::Disk(folder) })
+    }
+
+    /// A main file, and all the others that it may open, as names and texts.
+    pub fn in_memory(main: (&str, &str), others: &[(&str, &str)]) -> Files {
+        let others = others.iter().map(|(name, text)| File::new(name, text)).collect();
+        Files { opened: vec![File::new(main.0, main.1)], origin: Origin::Recorded(others) }
+    }
+
+    pub fn recorded(source: &Source) -> Result<Files, Diagnostic> {
+        let (main, others) =
+            source.files.split_first().ok_or_else(|| Diagnostic::general("no source text is recorded"))?;
+        Ok(Files { opened: vec![main.clone()], origin: Origin::Recorded(others.to_vec()) })
+    }
+
+    pub fn get(&self, file: u32) -> &File {
+        &self.opened[file as usize]
+    }
+
+    /// The path of an opened file, as the user would type it.
+    pub fn path(&self, file: u32) -> String {
+        let name = &self.get(file).name;
+        match &self.origin {
+            Origin::Disk(folder) => folder.join(name).display().to_string(),
+            Origin::Recorded(_) => name.clone(),
+        }
+    }
+
+    /// Opens `name`, which is relative to the main file's folder, unless it is open already.
+    pub fn open(&mut self, name: &str) -> Result<u32, String> {
+        if let Some(index) = self.opened.iter().position(|file| file.name == name) {
+            return Ok(index as u32);
+        }
+        self.opened.push(match &self.origin {
+            Origin::Disk(folder) => File::read(&folder.join(name), name)?,
+            Origin::Recorded(files) => {
+                files.iter().find(|file| file.name == name).cloned().ok_or(format!("there is no file {name}"))?
+            }
+        });
+        Ok(self.opened.len() as u32 - 1)
+    }
+
+    pub fn into_source(self, format: Format, settings: Settings) -> Source {
+        Source { format, settings, files: self.opened }
+    }
+}

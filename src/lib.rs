@@ -1,0 +1,24 @@
+//! A model checker for release/acquire programs, whose answers Coq replays.
+//!
+//! `docs/architecture.md` is the map of these modules.
+
+#![allow(dead_code, unused_imports)]
+
+mod api;
+mod certificate;
+mod check;
+#[doc(hidden)]
+pub mod cli;
+mod coq;
+mod cube;
+mod decide;
+mod front;
+mod limits;
+mod litmus;
+mod machine;
+mod program;
+mod report;
+mod search;
+mod tables;
+#[cfg(test)]
+mod testing;

@@ -1,0 +1,1 @@
+//! The final states of a litmus test.

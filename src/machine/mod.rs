@@ -1,0 +1,28 @@
+//! Witnesses, and the machine that runs them under any of the three models.
+
+mod run;
+
+pub use run::{Access, Machine, Run, STRETCH_STEPS, Step, StepError, Write};
+
+use crate::program::{Snapshot, Tid};
+
+/// A write's place in the modification order of its location. Initial writes have 0.
+pub type Stamp = u32;
+
+/// One instruction of one thread.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Move {
+    pub thread: Tid,
+    /// The stamp that it reads or stores, or the index of the target that it chooses; otherwise 0.
+    pub choice: u32,
+}
+
+/// A run to a bad state, as `docs/certificate.md` specifies it.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Witness {
+    /// An index into the program's starts.
+    pub start: usize,
+    pub moves: Vec<Move>,
+    /// For a hang: the states that each stuck thread can reach.
+    pub spins: Vec<(Tid, Vec<Snapshot>)>,
+}

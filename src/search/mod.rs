@@ -1,0 +1,64 @@
+//! The search. It is untrusted: whatever it finds goes through `check` before anyone believes it.
+
+pub mod forward;
+
+use crate::certificate::Basis;
+use crate::limits::{Budget, Limit};
+use crate::machine::Witness;
+use crate::program::{Loc, Model, Place, Program, Property, Reg, Tid};
+
+#[derive(Clone, Copy, Debug)]
+pub struct Options {
+    pub seed: u64,
+    pub jobs: usize,
+    /// Without widening this is the paper's plain backward search.
+    pub widen: bool,
+    pub symmetry: bool,
+}
+
+impl Default for Options {
+    fn default() -> Self {
+        Options { seed: 0, jobs: 1, widen: true, symmetry: true }
+    }
+}
+
+#[derive(Clone, Debug)]
+pub enum Answer {
+    Unreachable {
+        basis: Box<Basis>,
+        /// The order of the group of renamings that was used.
+        symmetry: usize,
+    },
+    Reachable(Witness),
+}
+
+/// Why a search has no answer.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Unknown {
+    /// With what was growing at the time, if anything was.
+    Limit(Limit, Option<Counter>),
+    /// A table passed its size limit.
+    Growth(Counter),
+    /// A reachable instruction computes a value past 64 bits, or starts a stretch that does not end.
+    Fault(Tid, Place),
+    /// A clause or the constraint computes a value past 64 bits in a reachable state.
+    PropertyFault,
+}
+
+/// Something that takes ever more values.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Counter {
+    Location(Loc),
+    Register(Tid, Reg),
+}
+
+impl From<Limit> for Unknown {
+    fn from(limit: Limit) -> Self {
+        Unknown::Limit(limit, None)
+    }
+}
+
+/// Decides whether `property` is reachable, under SRA or SC.
+pub fn backward(_: &Program, _: Model, _: &Property, _: &Options, _: &Budget) -> Result<Answer, Unknown> {
+    Err(Limit::Interrupted.into())
+}

@@ -1,0 +1,1 @@
+//! Random programs, and oracles that share no code with the search.
