@@ -3,12 +3,36 @@
 //! Invariant: the program and properties of a [`Certificate`] are well formed. Its evidence may be anything.
 
 mod basis;
+mod read;
+mod syntax;
+#[cfg(test)]
+mod tests;
+mod words;
+mod write;
 
 pub use basis::{Basis, Cube, Entry, List, Need, Opt, Renaming, Set, Tree, Writer};
+pub use syntax::Unreadable;
+pub use write::mask;
 
 use crate::front::Source;
 use crate::machine::Witness;
 use crate::program::{Model, Program, Property};
+
+/// The version of the format that is written, and the only one that is read.
+pub const VERSION: i64 = 1;
+
+/// Limits on a certificate's text. Its program is also held to [`crate::front::most`].
+pub mod most {
+    pub const BYTES: usize = 64 << 20;
+    /// Atoms and lists together, as each takes far more memory than its text.
+    pub const ITEMS: usize = 16_000_000;
+    /// Of brackets.
+    pub const NESTING: usize = 10_000;
+    /// Of a thread, location, register, place, start, table entry, cube or renaming.
+    pub const INDEX: usize = 1_000_000;
+    /// Of the number in a witness's step. The stamp after it still fits in 32 bits.
+    pub const STAMP: usize = i32::MAX as usize;
+}
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Certificate {

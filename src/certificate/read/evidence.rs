@@ -1,0 +1,126 @@
+//! Reads witnesses and bases.
+//!
+//! Invariant: nothing here looks at the program, so an index may name something that does not exist.
+
+use super::program::value;
+use crate::certificate::syntax::{Items, Node, Read};
+use crate::certificate::{Basis, Cube, Entry, List, Need, Opt, Renaming, Set, Tree, Writer, most};
+use crate::machine::{Move, Witness};
+use crate::program::{Component, Loc, Place, Reg, Snapshot, Tid};
+
+pub fn witness<'s>(items: &mut Items<'s>) -> Read<'s, Witness> {
+    let step = |items: &mut Items<'s>| {
+        Ok(Move { thread: Tid(items.next()?.index()?), choice: items.next()?.at_most(most::STAMP, "stamps")? })
+    };
+    Ok(Witness {
+        start: items.form("start", |items| items.next()?.index())? as usize,
+        moves: items.each("steps", |node| node.list(step))?,
+        spins: items.each("spins", |node| node.list(|items| Ok((Tid(items.next()?.index()?), items.rest(state)?))))?,
+    })
+}
+
+fn state<'s>(node: Node<'s>) -> Read<'s, Snapshot> {
+    node.list(|items| {
+        let place = Place(items.next()?.index()?);
+        let mut previous = None;
+        let registers = items.rest(|node| {
+            node.list(|items| match (Reg(rising(items.next()?, &mut previous)?), items.next()?.int()?) {
+                (_, 0) => node.refuse("a state lists only the registers that are not 0"),
+                entry => Ok(entry),
+            })
+        })?;
+        Ok(Snapshot { place, registers })
+    })
+}
+
+fn rising<'s>(node: Node<'s>, previous: &mut Option<u32>) -> Read<'s, u32> {
+    let index = node.index()?;
+    if previous.replace(index) < Some(index) { Ok(index) } else { node.expected("rising order, with no repeats") }
+}
+
+pub fn basis<'s>(items: &mut Items<'s>) -> Read<'s, Basis> {
+    Ok(Basis {
+        values: items.each("values", |table| table.each(value))?,
+        states: items.each("states", |table| table.each(state))?,
+        renamings: items.each("renamings", |node| node.form("renaming", renaming))?,
+        cubes: items.each("cubes", |node| node.form("cube", entry))?,
+        constraint: items.form("constraint", |items| tree(items.next()?))?,
+        clauses: items.each("clauses", tree)?,
+        hangs: items.form("hangs", |items| tree(items.next()?))?,
+        edges: items.each("edges", |needs| needs.each(need))?,
+    })
+}
+
+fn renaming<'s>(items: &mut Items<'s>) -> Read<'s, Renaming> {
+    fn map<I>(node: Node<'_>, image: fn(u32) -> I) -> Read<'_, (I, Vec<u32>)> {
+        node.list(|items| Ok((image(items.next()?.index()?), items.rest(Node::index)?)))
+    }
+    Ok(Renaming {
+        threads: items.each("threads", |node| map(node, Tid))?,
+        locations: items.each("locations", |node| map(node, Loc))?,
+    })
+}
+
+fn entry<'s>(items: &mut Items<'s>) -> Read<'s, Entry> {
+    fn sets<'s, I>(items: &mut Items<'s>, head: &str, owner: fn(u32) -> I) -> Read<'s, Vec<(I, Set)>> {
+        let mut previous = None;
+        items.forms(head, |items| Ok((owner(rising(items.next()?, &mut previous)?), set(items.next()?)?)))
+    }
+    let list = |items: &mut Items<'s>| Ok(List { thread: Tid(items.next()?.index()?), options: items.rest(option)? });
+    let cube =
+        Cube { at: sets(items, "at", Tid)?, latest: sets(items, "latest", Loc)?, lists: items.forms("list", list)? };
+    Ok(Entry { cube, needs: items.each("needs", need)? })
+}
+
+fn option<'s>(node: Node<'s>) -> Read<'s, Opt> {
+    node.list(|items| {
+        if items.flag("last") {
+            return Ok(Opt::Last(Loc(items.next()?.index()?)));
+        }
+        let (loc, values, stale) = (Loc(items.next()?.index()?), set(items.next()?)?, items.flag("stale"));
+        let writer = match items.next_if(|_| true) {
+            None => Writer::Any,
+            Some(node) if node.word() == Some("initial") => Writer::Initial,
+            Some(node) => Writer::Thread(Tid(node.index()?)),
+        };
+        Ok(Opt::Read { loc, values, stale, writer })
+    })
+}
+
+fn set(node: Node<'_>) -> Read<'_, Set> {
+    let digits = node.word().and_then(|word| word.strip_prefix('x')).unwrap_or("");
+    if digits.is_empty() || !digits.bytes().all(|digit| digit.is_ascii_hexdigit()) {
+        return node.expected("a set, such as `x5`");
+    }
+    if digits.len() * 4 > most::INDEX {
+        return node.refuse(format!("this set is over the limit on indices, {}", most::INDEX));
+    }
+    let word =
+        |digits: &[u8]| digits.iter().filter_map(|&d| char::from(d).to_digit(16)).fold(0, |w, d| w << 4 | u64::from(d));
+    Ok(Set::from_words(digits.as_bytes().rchunks(16).map(word).collect()))
+}
+
+fn need(node: Node<'_>) -> Read<'_, Need> {
+    if node.is_list() {
+        node.list(|items| Ok(Need { cube: items.next()?.index()?, renaming: Some(items.next()?.index()?) }))
+    } else {
+        Ok(Need { cube: node.index()?, renaming: None })
+    }
+}
+
+fn tree(node: Node<'_>) -> Read<'_, Tree> {
+    match (node.word(), node.head()) {
+        (Some("clear"), _) => Ok(Tree::Clear),
+        (_, Some("cover")) => node.tail(|items| items.rest(need).map(Tree::Cover)),
+        (_, Some("split")) => node.tail(|items| {
+            let (at, index) = (items.next()?.one_of(&[("at", true), ("latest", false)])?, items.next()?.index()?);
+            Ok(Tree::Split {
+                component: if at { Component::Thread(Tid(index)) } else { Component::Location(Loc(index)) },
+                set: set(items.next()?)?,
+                inside: Box::new(tree(items.next()?)?),
+                outside: Box::new(tree(items.next()?)?),
+            })
+        }),
+        _ => node.expected("`clear`, `(cover ...)` or `(split ...)`"),
+    }
+}

@@ -1,0 +1,185 @@
+use super::*;
+use crate::front::{self, File};
+use crate::limits::STACK_BYTES;
+use crate::program::Expr;
+
+/// Every form of the grammar, laid out as the writer does. Its evidence is faulty, and names much that does not exist.
+const EVERY_FORM: &str = include_str!("every-form.cert");
+
+fn every_form() -> Certificate {
+    Certificate::parse(EVERY_FORM).unwrap()
+}
+
+fn on_deep_stack(test: impl FnOnce() + Send + 'static) {
+    std::thread::Builder::new().stack_size(STACK_BYTES).spawn(test).unwrap().join().unwrap();
+}
+
+/// Replaces `old` by `new`, in which `^` marks where the error must point.
+#[track_caller]
+fn refused(old: &str, new: &str, message: &str) {
+    assert!(EVERY_FORM.contains(old), "{old}");
+    let marked = EVERY_FORM.replacen(old, new, 1);
+    let error = Certificate::parse(&marked.replace('^', "")).unwrap_err();
+    assert!(error.message.contains(message), "{error}");
+    assert_eq!(error, Unreadable::at(&marked, marked.find('^').unwrap(), &error.message));
+}
+
+#[test]
+fn every_form_is_written_as_it_was_read() {
+    assert_eq!(every_form().to_text(), EVERY_FORM);
+}
+
+#[test]
+fn awkward_strings_come_back() {
+    let awkward =
+        ["", " ", "(", ")", ";", "a;b", "\"", "\\", "\\\"", "\\n", "a\\", "12", "1e3", "inf", "é\u{2028}\0\t\r"];
+    for text in awkward.map(str::to_owned) {
+        let mut certificate = every_form();
+        certificate.source.files.push(File { name: text.clone(), text: text.clone() });
+        certificate.source.settings.defines.push((text.clone(), text.clone()));
+        certificate.source.settings.guard = Some(text);
+        assert_eq!(Certificate::parse(&certificate.to_text()).unwrap(), certificate);
+    }
+}
+
+#[test]
+fn the_way_a_file_is_saved_changes_nothing() {
+    let variants = [
+        EVERY_FORM.replace('\n', "\r\n"),
+        format!("\u{feff}{EVERY_FORM}"),
+        EVERY_FORM.replace("  ", "\t"),
+        EVERY_FORM.trim_end().to_owned(),
+        format!("; a title (é \"\n{}; the end )", EVERY_FORM.replace("(version 1)", "(version 1;(\n)")),
+        EVERY_FORM.replace("(setting", "(setting \"colour\" \"red\") (setting"),
+    ];
+    for text in variants {
+        assert_eq!(Certificate::parse(&text).unwrap(), every_form());
+    }
+}
+
+#[test]
+fn columns_count_characters() {
+    let error =
+        Certificate::parse("(certificate (version 1)\n(source (format sra) (file \"éé\" \"\") 7))").unwrap_err();
+    assert_eq!((error.line, error.column), (2, 37));
+}
+
+#[test]
+fn a_later_version_is_refused_by_name() {
+    refused("(version 1)", "(version ^2) (novelty)", "of version 2");
+    refused("(version 1)", "(version ^0)", "no version 0");
+}
+
+#[test]
+fn broken_syntax_is_refused() {
+    refused("(certificate", "^certificate", "expected `(certificate");
+    refused("(certificate", "^((certificate", "never closed");
+    refused("(version 1)", "(version 1)) ^(", "after the end");
+    refused("(start 9)", "(start ^\"9)", "string is never closed");
+    refused("(start 9)", "^(start)", "ends too soon");
+    refused("(start 9)", "(start 9 ^9)", "does not belong");
+    refused("(start 9)", "(start ^-1)", "not negative");
+    refused("(stop failed)", "(stop ^dead)", "one of `ended`");
+    refused("(stop failed)", "^(halt)", "an instruction");
+    refused("(stop failed)", "(inner ^(idle (stop failed)))", "an instruction");
+    refused("(cover 1 (0 0))", "^(hide)", "`clear`");
+    for number in ["9223372036854775808", "1e3", "inf", "1.0"] {
+        refused("9223372036854775807", &format!("^{number}"), "64-bit integer");
+    }
+    for set in ["x", "5", "xg", "x+5", "xé"] {
+        refused("(at 0 x5)", &format!("(at 0 ^{set})"), "a set");
+    }
+    assert!(Certificate::parse(" ; nothing").unwrap_err().message.contains("empty"));
+    for (cut, _) in EVERY_FORM.trim_end().char_indices() {
+        assert!(Certificate::parse(&EVERY_FORM[..cut]).is_err());
+    }
+}
+
+#[test]
+fn a_program_names_only_what_exists() {
+    refused("(plain 1)", "(plain ^2)", "no location 2");
+    refused("(assign 0", "(assign ^2", "no register 2");
+    refused("(r 1)", "(r ^2)", "no register 2");
+    refused("(r 1)", "^(pc 0)", "over `(r");
+    refused("(choose 0 1)", "(choose 0 ^9)", "no place 9");
+    refused("(branch 1 0)", "(branch 1 ^9)", "no place 9");
+    refused("(lookup 1", "(lookup ^2", "no lookup table 2");
+    refused("(pc 1)", "(pc ^2)", "no thread 2");
+    refused("(pc 1)", "^(r 0)", "over `pc`");
+    refused("(reg 0 1)", "(reg 1 ^0)", "no register 0");
+    refused("(written 1)", "(written ^2)", "no location 2");
+    refused("(branch 1 0)", "^(branch 0 0)", "fall through");
+    refused("(threads", "(threads ^(thread (registers 0))", "needs an instruction");
+}
+
+#[test]
+fn starts_and_claims_fit_the_program() {
+    refused("(starts", "^(starts) (starts", "needs a start");
+    refused("(memory 0 none)", "^(memory 0)", "each location");
+    refused("(registers (0 0) ())", "^(registers (0 0))", "each thread");
+    refused("(registers (0 0) ())", "(registers ^(0) ())", "each register");
+    refused("(claim sc reachable)", "^(claim sc reachable races)", "cannot count races");
+    refused("(claim sc reachable)", "^(claim sc reachable data-races)", "cannot count races");
+    for (old, new, evidence) in
+        [("ra unreachable", "ra reachable", "witness"), ("sc reachable", "sc unreachable", "basis")]
+    {
+        assert!(Certificate::parse(&EVERY_FORM.replace(old, new)).unwrap_err().message.contains(evidence));
+    }
+    refused("\"range\" \"2\"", "\"range\" ^\"two\"", "a count");
+}
+
+#[test]
+fn sets_and_registers_come_in_order() {
+    refused("(at 0 x5)", "(at 0 x5) (at ^0 x5)", "rising order");
+    refused("(latest 1 x0)", "(latest 1 x0) (latest ^0 x1)", "rising order");
+    refused("(0 -1) (7 2)", "(7 2) (^0 -1)", "rising order");
+    refused("(0 -1) (7 2)", "^(0 0)", "not 0");
+}
+
+#[test]
+fn each_limit_is_named() {
+    refused("(locations 2)", "(locations ^10001)", "limit on locations");
+    refused("(registers 2)", "(registers ^20001)", "limit on registers");
+    refused("(start 9)", "(start ^1000001)", "limit on indices");
+    refused("(8 2147483647)", "(8 ^2147483648)", "limit on stamps");
+    refused("(at 0 x5)", &format!("(at 0 ^x{})", "f".repeat(most::INDEX / 4 + 1)), "limit on indices");
+    refused("(threads", &format!("^(threads{}", " 0".repeat(front::most::THREADS)), "limit on threads");
+    refused("(starts", &format!("^(starts{}", " 0".repeat(front::most::STARTS)), "limit on starts");
+    let long = format!("^(thread (registers 0){}", " 0".repeat(front::most::INSTRUCTIONS - 1));
+    refused("(thread (registers 0)", &long, "limit on instructions");
+    refused("(certificate", &format!("{}^(", "(".repeat(most::NESTING)), "limit on nesting");
+    let message = |text: String| Certificate::parse(&text).unwrap_err().message;
+    assert!(message(format!("({})", "()".repeat(most::ITEMS))).contains("limit on atoms and lists"));
+    assert!(message(" ".repeat(most::BYTES + 1)).contains("limit on a certificate's size"));
+}
+
+#[test]
+fn the_deepest_expression_and_tree_come_back() {
+    on_deep_stack(|| {
+        let mut certificate = every_form();
+        let nest = |depth| (0..depth).fold(Expr::Const(0), |inner, _| Expr::Lookup(0, Box::new(inner)));
+        certificate.program.constraint = nest(front::most::DEPTH);
+        let Evidence::Basis(basis) = &mut certificate.proof.evidence else { unreachable!() };
+        basis.hangs = (3..most::NESTING).fold(Tree::Clear, |outside, _| Tree::Split {
+            component: crate::program::Component::Thread(Default::default()),
+            set: Set::default(),
+            inside: Box::new(Tree::Clear),
+            outside: Box::new(outside),
+        });
+        assert!(Certificate::parse(&certificate.to_text()).unwrap() == certificate);
+        certificate.program.constraint = nest(front::most::DEPTH + 1);
+        assert!(Certificate::parse(&certificate.to_text()).unwrap_err().message.contains("depth of an expression"));
+    });
+}
+
+#[test]
+fn a_file_is_refused_with_its_path_and_line() {
+    let file = tempfile::NamedTempFile::new().unwrap();
+    std::fs::write(&file, EVERY_FORM.replace("(version 1)", "(version 7)").replace('\n', "\r\n")).unwrap();
+    let site = Certificate::load(file.path()).unwrap_err().site.unwrap();
+    assert_eq!((site.position.line, site.position.column, site.line_text.as_str()), (2, 12, "  (version 7)"));
+    assert_eq!(site.path, file.path().display().to_string());
+    file.as_file().set_len(most::BYTES as u64 + 1).unwrap();
+    assert!(Certificate::load(file.path()).unwrap_err().message.contains("64 MB"));
+    assert!(Certificate::load(&file.path().join("missing")).unwrap_err().message.contains("cannot read"));
+}

@@ -1,0 +1,260 @@
+//! From a [`Certificate`] to text. The printer of `sexp` misquotes strings, and breaks no lines.
+//!
+//! Invariant: equal certificates have equal text, with each instruction, state, step, cube and tree node on a line
+//! of its own. No bracket that closes a longer list shares such a line, so that a line can be dropped or copied whole.
+
+use std::fmt::{self, Display, Formatter, from_fn};
+
+use super::words::{self, word};
+use super::{Basis, Certificate, Entry, Evidence, List, Need, Opt, Proof, Set, Tree, VERSION, Writer};
+use crate::front::{Settings, Source};
+use crate::machine::Witness;
+use crate::program::{Component, Expr, Instr, Line, Mark, Observable, Program, Reg, Snapshot};
+
+impl Certificate {
+    pub fn to_text(&self) -> String {
+        let mut page = Page::default();
+        page.block("certificate", |page| {
+            page.line(format_args!("(version {VERSION})"));
+            page.source(&self.source);
+            page.claim(&self.proof);
+            page.program(&self.program);
+            page.proof(&self.proof);
+            for proof in &self.also {
+                page.block("also", |page| {
+                    page.claim(proof);
+                    page.proof(proof);
+                });
+            }
+        });
+        page.text
+    }
+}
+
+/// Deeper lines are not indented further, so that the text of a tree stays linear in its size.
+const MOST_INDENTS: usize = 12;
+
+#[derive(Default)]
+struct Page {
+    text: String,
+    depth: usize,
+}
+
+impl Page {
+    fn line(&mut self, line: impl Display) {
+        self.text += &format!("{:indent$}{line}\n", "", indent = 2 * self.depth.min(MOST_INDENTS));
+    }
+
+    fn block(&mut self, head: impl Display, body: impl FnOnce(&mut Page)) {
+        self.line(format_args!("({head}"));
+        let opened = self.text.len();
+        self.depth += 1;
+        body(self);
+        self.depth -= 1;
+        if self.text.len() == opened {
+            self.text.insert(opened - 1, ')');
+        } else {
+            self.line(')');
+        }
+    }
+
+    fn lines(&mut self, head: impl Display, lines: impl IntoIterator<Item: Display>) {
+        self.block(head, |page| lines.into_iter().for_each(|line| page.line(line)));
+    }
+
+    fn source(&mut self, Source { format, settings, files }: &Source) {
+        let Settings { defines, cfg, invariants, guard, range } = settings;
+        self.block("source", |page| {
+            page.line(form("format", [word(words::FORMATS, *format)]));
+            let mut pair = |head: &str, a: &str, b: &str| page.line(format_args!("({head} {} {})", quote(a), quote(b)));
+            defines.iter().for_each(|(name, value)| pair("setting", &format!("define {name}"), value));
+            cfg.iter().for_each(|value| pair("setting", "cfg", value));
+            invariants.iter().for_each(|value| pair("setting", "invariant", value));
+            guard.iter().for_each(|value| pair("setting", "guard", value));
+            if *range != 0 {
+                pair("setting", "range", &range.to_string());
+            }
+            files.iter().for_each(|file| pair("file", &file.name, &file.text));
+        });
+    }
+
+    fn claim(&mut self, Proof { model, property, evidence }: &Proof) {
+        let verdict = if matches!(evidence, Evidence::Witness(_)) { "reachable" } else { "unreachable" };
+        let flags = [(property.data_races, "data-races"), (property.write_races, "races"), (property.hangs, "hangs")];
+        let flags = flags.iter().filter(|flag| flag.0).map(|flag| flag.1);
+        self.line(form(format_args!("claim {} {verdict}", model.name()), flags));
+    }
+
+    fn program(&mut self, program: &Program) {
+        self.block("program", |page| {
+            page.line(format_args!("(locations {})", program.locations));
+            page.line(form("plain", &program.plain));
+            page.lines("lookups", program.lookups.iter().map(list));
+            page.block("threads", |page| {
+                for thread in &program.threads {
+                    page.lines(format_args!("thread (registers {})", thread.registers), thread.code.iter().map(line));
+                }
+            });
+            page.block("starts", |page| {
+                for start in &program.starts {
+                    let memory = form("memory", start.memory.iter().map(value));
+                    page.line(format_args!("(start {memory} {})", form("registers", start.registers.iter().map(list))));
+                }
+            });
+            page.line(format_args!("(constraint {})", condition(&program.constraint)));
+        });
+    }
+
+    fn proof(&mut self, proof: &Proof) {
+        self.lines("property", proof.property.clauses.iter().map(condition));
+        match &proof.evidence {
+            Evidence::Witness(witness) => self.block("witness", |page| page.witness(witness)),
+            Evidence::Basis(basis) => self.block("basis", |page| page.basis(basis)),
+        }
+    }
+
+    fn witness(&mut self, witness: &Witness) {
+        self.line(format_args!("(start {})", witness.start));
+        self.lines("steps", witness.moves.iter().map(|step| form(step.thread, [step.choice])));
+        self.block("spins", |page| {
+            witness.spins.iter().for_each(|(thread, states)| page.lines(thread, states.iter().map(state)));
+        });
+    }
+
+    fn basis(&mut self, basis: &Basis) {
+        self.lines("values", basis.values.iter().map(|table| list(table.iter().map(value))));
+        self.block("states", |page| basis.states.iter().for_each(|table| page.lines("", table.iter().map(state))));
+        self.block("renamings", |page| {
+            for renaming in &basis.renamings {
+                page.block("renaming", |page| {
+                    page.lines("threads", renaming.threads.iter().map(|(image, states)| form(image, states)));
+                    page.lines("locations", renaming.locations.iter().map(|(image, values)| form(image, values)));
+                });
+            }
+        });
+        self.lines("cubes", basis.cubes.iter().map(entry));
+        self.block("constraint", |page| page.tree(&basis.constraint));
+        self.block("clauses", |page| basis.clauses.iter().for_each(|tree| page.tree(tree)));
+        self.block("hangs", |page| page.tree(&basis.hangs));
+        self.lines("edges", basis.edges.iter().map(list));
+    }
+
+    fn tree(&mut self, tree: &Tree) {
+        match tree {
+            Tree::Clear => self.line("clear"),
+            Tree::Cover(needs) => self.line(form("cover", needs)),
+            Tree::Split { component, set, inside, outside } => {
+                let head = match component {
+                    Component::Thread(thread) => format!("split at {thread} {}", mask(set)),
+                    Component::Location(loc) => format!("split latest {loc} {}", mask(set)),
+                };
+                self.block(head, |page| [inside, outside].into_iter().for_each(|tree| page.tree(tree)));
+            }
+        }
+    }
+}
+
+/// Each item, after a space.
+fn spaced(items: impl IntoIterator<Item: Display> + Clone) -> impl Display {
+    from_fn(move |f| items.clone().into_iter().try_for_each(|item| write!(f, " {item}")))
+}
+
+fn form(head: impl Display, items: impl IntoIterator<Item: Display> + Clone) -> impl Display {
+    let items = spaced(items);
+    from_fn(move |f| write!(f, "({head}{items})"))
+}
+
+fn list(items: impl IntoIterator<Item: Display> + Clone) -> String {
+    format!("({})", spaced(items).to_string().trim_start())
+}
+
+fn quote(text: &str) -> String {
+    format!("\"{}\"", text.replace('\\', "\\\\").replace('"', "\\\""))
+}
+
+fn value(value: &Option<i64>) -> String {
+    value.map_or("none".to_owned(), |value| value.to_string())
+}
+
+fn expr<V>(e: &Expr<V>, variable: fn(&V) -> String) -> impl Display {
+    fn put<V>(f: &mut Formatter<'_>, e: &Expr<V>, variable: fn(&V) -> String) -> fmt::Result {
+        let part = |e| expr(e, variable);
+        match e {
+            Expr::Const(value) => write!(f, "{value}"),
+            Expr::Var(var) => write!(f, "({})", variable(var)),
+            Expr::Apply(op, a, b) => write!(f, "({} {} {})", word(words::OPS, *op), part(a), part(b)),
+            Expr::If(test, yes, no) => write!(f, "(if {} {} {})", part(test), part(yes), part(no)),
+            Expr::Lookup(table, index) => write!(f, "(lookup {table} {})", part(index)),
+        }
+    }
+    from_fn(move |f| put(f, e, variable))
+}
+
+fn condition(condition: &Expr<Observable>) -> impl Display {
+    expr(condition, |observable| match observable {
+        Observable::Pc(thread) => format!("pc {thread}"),
+        Observable::Reg(thread, reg) => format!("reg {thread} {reg}"),
+        Observable::Latest(loc) => format!("latest {loc}"),
+        Observable::Written(loc) => format!("written {loc}"),
+    })
+}
+
+fn line(Line { mark, instr }: &Line) -> String {
+    let e = |e| expr(e, |reg: &Reg| format!("r {reg}"));
+    let instr = match instr {
+        Instr::Assign(reg, value) => format!("(assign {reg} {})", e(value)),
+        Instr::Branch(test, target) => format!("(branch {} {target})", e(test)),
+        Instr::Choose(targets) => form("choose", targets).to_string(),
+        Instr::Load(reg, address) => format!("(load {reg} {})", e(address)),
+        Instr::Store { address, value } => format!("(store {} {})", e(address), e(value)),
+        Instr::Update { reg, address, guard, value } => {
+            format!("(update {reg} {} {} {})", e(address), e(guard), e(value))
+        }
+        Instr::Stop(why) => format!("(stop {})", word(words::ENDINGS, *why)),
+    };
+    if *mark == Mark::Unmarked { instr } else { format!("({} {instr})", word(words::MARKS, *mark)) }
+}
+
+fn state(state: &Snapshot) -> impl Display {
+    form(state.place, state.registers.iter().map(|(reg, value)| form(reg, [value])))
+}
+
+/// A set as the format writes it: `x`, then its bit mask in hexadecimal.
+pub fn mask(set: &Set) -> impl Display {
+    from_fn(move |f| {
+        let (top, lower) = set.words().split_last().unwrap_or((&0, &[]));
+        write!(f, "x{top:x}")?;
+        lower.iter().rev().try_for_each(|word| write!(f, "{word:016x}"))
+    })
+}
+
+fn entry(Entry { cube, needs }: &Entry) -> String {
+    let at = spaced(cube.at.iter().map(|(thread, set)| format!("(at {thread} {})", mask(set))));
+    let latest = spaced(cube.latest.iter().map(|(loc, set)| format!("(latest {loc} {})", mask(set))));
+    let lists =
+        cube.lists.iter().map(|List { thread, options }| form(format!("list {thread}"), options.iter().map(option)));
+    format!("(cube{at}{latest}{} {})", spaced(lists), form("needs", needs))
+}
+
+fn option(option: &Opt) -> String {
+    match option {
+        Opt::Last(loc) => format!("(last {loc})"),
+        Opt::Read { loc, values, stale, writer } => {
+            let writer = match writer {
+                Writer::Any => String::new(),
+                Writer::Initial => " initial".to_owned(),
+                Writer::Thread(thread) => format!(" {thread}"),
+            };
+            format!("({loc} {}{}{writer})", mask(values), if *stale { " stale" } else { "" })
+        }
+    }
+}
+
+impl Display for Need {
+    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        match self.renaming {
+            None => write!(f, "{}", self.cube),
+            Some(renaming) => write!(f, "({} {renaming})", self.cube),
+        }
+    }
+}
