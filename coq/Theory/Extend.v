@@ -152,20 +152,6 @@ Proof.
   - lia.
 Qed.
 
-Lemma adds_mo_new a u v :
-  stored l = Some v -> writes g a (location l) u -> rank g a < rank g' new -> mo g' a new.
-Proof.
-  intros Hv Ha Hlt. rewrite <- (adds_write_rank _ _ _ Ha) in Hlt.
-  eauto using mo_intro, adds_old_writes, adds_new_writes.
-Qed.
-
-Lemma adds_new_mo a u v :
-  stored l = Some v -> writes g a (location l) u -> rank g' new < rank g a -> mo g' new a.
-Proof.
-  intros Hv Ha Hlt. rewrite <- (adds_write_rank _ _ _ Ha) in Hlt.
-  eauto using mo_intro, adds_old_writes, adds_new_writes.
-Qed.
-
 Lemma adds_po a b :
   po g' a b <->
   po g a b \/ (b = new /\ occurs g a /\ ((exists x, a = Init x) \/ exists i, a = Event t i)).

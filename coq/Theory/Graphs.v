@@ -76,11 +76,6 @@ Proof.
   intros (y & u' & v & Ha & Hb & _) Hx. destruct (writes_unique _ _ _ _ _ _ Ha Hx) as [-> _]. eauto.
 Qed.
 
-Lemma mo_writes_before g a b x v : mo g a b -> writes g b x v -> exists u, writes g a x u.
-Proof.
-  intros (y & u & v' & Ha & Hb & _) Hx. destruct (writes_unique _ _ _ _ _ _ Hb Hx) as [-> _]. eauto.
-Qed.
-
 Lemma mo_total g a b x u v :
   well_formed g -> writes g a x u -> writes g b x v -> a = b \/ mo g a b \/ mo g b a.
 Proof.
@@ -191,15 +186,6 @@ Proof.
 Qed.
 
 (** * Paths *)
-
-Lemma path_app sys t s ls s' ks s'' :
-  path sys t s ls s' -> path sys t s' ks s'' -> path sys t s (ls ++ ks) s''.
-Proof.
-  intros Hfirst Hsecond. induction Hsecond.
-  - now rewrite app_nil_r.
-  - eauto using path_silent.
-  - rewrite app_assoc. eauto using path_label.
-Qed.
 
 Lemma path_last sys t s ls l s3 :
   path sys t s (ls ++ [l]) s3 ->

@@ -26,7 +26,8 @@ Definition two_plus_two : program := {|
 |}.
 
 Definition both_read_one : property := {|
-  clauses := [If (Apply Equal (Var (Reg 0 0%N)) (Const 1)) (Apply Equal (Var (Reg 1 0%N)) (Const 1)) (Const 0)];
+  clauses := [If (Apply Equal (Var (Reg 0 0%N)) (Const 1))
+                 (Apply Equal (Var (Reg 1 0%N)) (Const 1)) (Const 0)];
   data_races := false; write_races := false; hangs := false
 |}.
 
@@ -113,7 +114,8 @@ Proof.
     destruct t as [|[|[|t]]], (N.to_nat (pc s)) as [|[|[|[|[|n]]]]] eqn:Hpc; intros [= <-];
       apply (f_equal N.of_nat) in Hpc; rewrite Nnat.N2Nat.id in Hpc; auto 7. }
   revert Hcode. generalize (1 - t). intros y Hcode.
-  destruct Hstep as [r e Hins | e to Hins | all to Hins Hto | r a x v Hins Hx | a x e Hins Hx | r a x c e v Hins Hx];
+  destruct Hstep as [r e Hins | e to Hins | all to Hins Hto
+                    | r a x v Hins Hx | a x e Hins Hx | r a x c e v Hins Hx];
     destruct (Hcode _ Hins) as [Ht [[Hpc Heq] | [[Hpc Heq] | [[Hpc Heq] | Heq]]]]; try discriminate Heq;
     inversion Heq; subst; destruct Hx as [Hx _]; apply Nat2Z.inj in Hx; rewrite <- Hx; auto 8.
 Qed.
@@ -188,7 +190,8 @@ Proof.
   - intros a b x u v [_ Ha]%(shape_writes weak_graph_shape) [_ Hb]%(shape_writes weak_graph_shape).
     now destruct Ha as [[-> _] | [-> _]], Hb as [[-> _] | [-> _]].
   - intros a (t & i & u & j & -> & [= _ ->] & Hlt & _)%weak_hb. lia.
-  - intros a (b & (t & u & -> & -> & Hne)%weak_mo & (? & ? & ? & ? & [= <- <-] & [= <- <-] & Hba)%weak_hb). lia.
+  - intros a (b & (t & u & -> & -> & Hne)%weak_mo & (? & ? & ? & ? & [= <- <-] & [= <- <-] & Hba)%weak_hb).
+    lia.
   - intros a (b & (t & u & -> & _)%weak_mo & r & _ & (? & ? & [=] & _)%weak_rf).
   - intros a (b & (t & u & -> & _)%weak_mo & r & _ & (? & ? & [=] & _)%weak_rf).
 Qed.
@@ -213,7 +216,8 @@ Proof.
   intros t. rewrite (proj2 weak_graph_shape). destruct (Nat.ltb_spec t 2) as [Ht|_]; [|apply path_nil].
   set (sys := system_of two_plus_two).
   apply (path_label sys t _ [_; _] (next (next (q0 t))));
-    [apply (path_label sys t _ [_] (next (q0 t))); [apply (path_label sys t _ [] (q0 t)); [apply path_nil|] |] |];
+    [apply (path_label sys t _ [_] (next (q0 t)));
+       [apply (path_label sys t _ [] (q0 t)); [apply path_nil|] |] |];
     [ apply step_store with (a := Const (Z.of_nat t)) (e := Const 1)
     | apply step_store with (a := Const (Z.of_nat (1 - t))) (e := Const 2)
     | apply step_load with (a := Const (Z.of_nat (1 - t))) ];
