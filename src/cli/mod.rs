@@ -1,1 +1,75 @@
-//! Arguments, progress and exit codes.
+//! The command line: arguments, progress, output and exit codes. `docs/commands.md` is its manual.
+//!
+//! Invariant: long work runs under [`watch::watch`], and only the main thread prints or writes files. So work that
+//! is given up at a limit, or at Ctrl-C, leaves nothing behind.
+
+mod args;
+mod check;
+mod destinations;
+mod litmus;
+mod memory;
+mod output;
+mod signals;
+mod watch;
+
+use std::process::ExitCode;
+
+use clap::{CommandFactory, Parser, Subcommand};
+
+const EXIT_CODES: &str = "Exit codes: 0 safe or accepted, 1 unsafe or rejected, 2 bad input or usage, 3 unknown.";
+
+/// A model checker for release/acquire programs with unbounded loops, whose answers Coq replays
+#[derive(Parser)]
+#[command(name = "sracert", version, after_help = EXIT_CODES)]
+struct Cli {
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Decide whether each program can reach a violation
+    Check(Box<check::Args>),
+    /// List the final states of C litmus tests, as herd7 does
+    Litmus(litmus::Args),
+    /// Print a completion script for a shell
+    Completions { shell: clap_complete::Shell },
+}
+
+/// How a command ends. With several files the greatest wins.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+enum Status {
+    #[default]
+    Success,
+    Unknown,
+    /// Unsafe, or rejected.
+    Refuted,
+    Error,
+}
+
+impl Status {
+    fn code(self) -> u8 {
+        match self {
+            Status::Success => 0,
+            Status::Refuted => 1,
+            Status::Error => 2,
+            Status::Unknown => 3,
+        }
+    }
+}
+
+pub fn main() -> ExitCode {
+    let Cli { command } = Cli::parse();
+    signals::install();
+    let status = match command {
+        Command::Check(args) => check::run(*args),
+        Command::Litmus(args) => litmus::run(args),
+        Command::Completions { shell } => {
+            let mut script = Vec::new();
+            clap_complete::generate(shell, &mut Cli::command(), "sracert", &mut script);
+            output::raw(&script);
+            Status::Success
+        }
+    };
+    ExitCode::from(status.code())
+}

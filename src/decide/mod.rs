@@ -1,1 +1,227 @@
-//! From a compiled source to a certified verdict.
+//! From a source to a verdict.
+//!
+//! Invariant: a [`Decision`] holds a certificate only if the built-in checker has accepted it.
+
+pub mod claims;
+mod reachability;
+
+pub use reachability::{Finding, reachability};
+
+use std::time::{Duration, Instant};
+
+use crate::certificate::{Certificate, Evidence, Proof};
+use crate::check::{self, Violation};
+use crate::front::{self, Cause, CauseKind, Compiled, Files, Format, Settings};
+use crate::limits::{Budget, Limit, Phase};
+use crate::machine::{Run, Witness};
+use crate::program::{Loc, Model, Program, Property, Tid};
+use crate::search;
+
+/// How often the range of numbered values is enlarged before the answer is `unknown`.
+const MOST_ENLARGEMENTS: u32 = 8;
+
+/// What is asked of a source, beyond its own properties.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Question {
+    pub model: Model,
+    /// Never set under SC.
+    pub write_races: bool,
+    pub hangs: bool,
+}
+
+#[derive(Clone, Debug)]
+pub struct Decision {
+    pub compiled: Compiled,
+    pub question: Question,
+    pub verdict: Verdict,
+    pub certificate: Option<Certificate>,
+    /// The order of the group of renamings, if the certificate's main claim has a basis.
+    pub symmetry: Option<usize>,
+    /// Without reading and checking.
+    pub search_time: Duration,
+}
+
+#[derive(Clone, Debug)]
+pub enum Verdict {
+    /// With no certificate, this is the word of the forward search under RA.
+    Safe,
+    Unsafe(Counterexample),
+    /// This one of the `reachable` lines can't hold.
+    Unreachable(usize),
+    Unknown(Doubt),
+}
+
+/// A run to a bad state.
+#[derive(Clone, Debug)]
+pub struct Counterexample {
+    pub run: Run,
+    pub fault: Fault,
+}
+
+/// Why the last state of a run is bad.
+#[derive(Clone, Debug)]
+pub enum Fault {
+    Clause(Cause),
+    DataRace(Tid, Loc),
+    WriteRace(Tid, Loc),
+    Hang,
+}
+
+/// Why there is no answer.
+#[derive(Clone, Debug)]
+pub enum Doubt {
+    Search(search::Unknown),
+    /// Under RA: the witness shows a write/write race, and the forward search did not finish.
+    Racy(Witness, Option<Limit>),
+    /// Values kept leaving the range that the reader numbered.
+    Range(Cause),
+    /// The built-in checker rejected what the search found.
+    Bug(String),
+}
+
+impl From<search::Unknown> for Doubt {
+    fn from(why: search::Unknown) -> Self {
+        Doubt::Search(why)
+    }
+}
+
+impl From<check::Error> for Doubt {
+    fn from(error: check::Error) -> Self {
+        match error {
+            check::Error::Limit(limit) => Doubt::Search(limit.into()),
+            rejected => Doubt::Bug(rejected.to_string()),
+        }
+    }
+}
+
+impl Counterexample {
+    /// Checks `witness` against a property whose clauses come from `compiled`.
+    pub fn new(
+        compiled: &Compiled,
+        model: Model,
+        property: &Property,
+        witness: &Witness,
+        budget: &Budget,
+    ) -> Result<Counterexample, check::Error> {
+        let (run, violation) = check::witness(&compiled.program, model, property, witness, budget)?;
+        let fault = match violation {
+            Violation::Clause(index) => {
+                let mut known = compiled.clauses.iter().chain(&compiled.goals);
+                let clause = known.find(|clause| clause.expr == property.clauses[index]);
+                Fault::Clause(clause.expect("the property was built from this source").cause.clone())
+            }
+            Violation::DataRace(thread, loc) => Fault::DataRace(thread, loc),
+            Violation::WriteRace(thread, loc) => Fault::WriteRace(thread, loc),
+            Violation::Hang => Fault::Hang,
+        };
+        Ok(Counterexample { run, fault })
+    }
+}
+
+/// Compiles the main file of `files`, searches, and checks what the search found.
+pub fn decide(
+    format: Format,
+    files: &Files,
+    settings: &Settings,
+    question: Question,
+    options: &search::Options,
+    budget: &Budget,
+) -> Result<Decision, front::Error> {
+    let compile = |range| {
+        budget.enter(Phase::Reading);
+        front::compile(format, files.clone(), &Settings { range, ..settings.clone() }, question.model, budget)
+    };
+    let mut attempt = Attempt { question, options, budget, search_time: Duration::ZERO };
+    let mut compiled = compile(0)?;
+    let mut answer = attempt.answer(&compiled);
+    for range in 1..=MOST_ENLARGEMENTS {
+        let Err(Doubt::Range(cause)) = &answer else { break };
+        // A range too large for the reader or the limits says nothing new: the cause is still the growth.
+        let Ok(larger) = compile(range) else { break };
+        match attempt.answer(&larger) {
+            Err(Doubt::Search(search::Unknown::Limit(..))) => {
+                answer = Err(Doubt::Range(cause.clone()));
+                break;
+            }
+            next => (compiled, answer) = (larger, next),
+        }
+    }
+    let Answer { verdict, certificate, symmetry } =
+        answer.unwrap_or_else(|doubt| Answer { verdict: Verdict::Unknown(doubt), certificate: None, symmetry: None });
+    Ok(Decision { compiled, question, verdict, certificate, symmetry, search_time: attempt.search_time })
+}
+
+struct Attempt<'a> {
+    question: Question,
+    options: &'a search::Options,
+    budget: &'a Budget,
+    search_time: Duration,
+}
+
+struct Answer {
+    verdict: Verdict,
+    certificate: Option<Certificate>,
+    symmetry: Option<usize>,
+}
+
+impl Attempt<'_> {
+    fn answer(&mut self, compiled: &Compiled) -> Result<Answer, Doubt> {
+        let property = claims::safety(compiled, self.question);
+        let safety = match self.search(&compiled.program, &property)? {
+            Finding::Reachable(witness) => return self.refutation(compiled, &property, witness),
+            unreachable => unreachable,
+        };
+        let mut also = Vec::new();
+        for index in 0..compiled.goals.len() {
+            let goal = claims::goal(compiled, index);
+            match self.search(&compiled.program, &goal)? {
+                Finding::Reachable(witness) => also.push(self.proof(goal, Evidence::Witness(witness))),
+                unreachable => return self.certify(compiled, Verdict::Unreachable(index), goal, unreachable, vec![]),
+            }
+        }
+        self.certify(compiled, Verdict::Safe, property, safety, also)
+    }
+
+    fn refutation(&self, compiled: &Compiled, searched: &Property, witness: Witness) -> Result<Answer, Doubt> {
+        let (program, model) = (&compiled.program, self.question.model);
+        let (run, _) = check::witness(program, model, searched, &witness, self.budget)?;
+        let mut ranges = compiled.clauses.iter().filter(|clause| clause.cause.kind == CauseKind::Range);
+        if let Some(left) = ranges.find(|clause| run.holds(program, &clause.expr) == Ok(true)) {
+            return Err(Doubt::Range(left.cause.clone()));
+        }
+        let property = claims::violation(compiled, self.question);
+        let verdict = Verdict::Unsafe(Counterexample::new(compiled, model, &property, &witness, self.budget)?);
+        self.certify(compiled, verdict, property, Finding::Reachable(witness), Vec::new())
+    }
+
+    fn search(&mut self, program: &Program, property: &Property) -> Result<Finding, Doubt> {
+        let started = Instant::now();
+        let finding = reachability(program, self.question.model, property, self.options, self.budget);
+        self.search_time += started.elapsed();
+        finding
+    }
+
+    fn proof(&self, property: Property, evidence: Evidence) -> Proof {
+        Proof { model: self.question.model, property, evidence }
+    }
+
+    fn certify(
+        &self,
+        compiled: &Compiled,
+        verdict: Verdict,
+        property: Property,
+        finding: Finding,
+        also: Vec<Proof>,
+    ) -> Result<Answer, Doubt> {
+        let (evidence, symmetry) = match finding {
+            Finding::Reachable(witness) => (Evidence::Witness(witness), None),
+            Finding::Unreachable { basis, symmetry } => (Evidence::Basis(basis), Some(symmetry)),
+            Finding::Explored => return Ok(Answer { verdict, certificate: None, symmetry: None }),
+        };
+        let (source, program) = (compiled.source.clone(), compiled.program.clone());
+        let certificate = Certificate { source, program, proof: self.proof(property, evidence), also };
+        self.budget.enter(Phase::Checking);
+        check::certificate(&certificate, self.options.jobs, self.budget)?;
+        Ok(Answer { verdict, certificate: Some(certificate), symmetry })
+    }
+}

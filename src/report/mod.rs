@@ -1,1 +1,44 @@
-//! Text, JSON, HTML and DOT.
+//! Results in words and in JSON, in the source's own names.
+//!
+//! Invariant: all that is meant for a terminal is a [`Text`], which lets no control character through.
+
+pub mod diagnostic;
+pub mod doubt;
+pub mod fault;
+pub mod json;
+mod naming;
+mod text;
+pub mod trace;
+pub mod verdict;
+mod waiting;
+
+pub use naming::Naming;
+pub use text::{Text, escape, style};
+
+use crate::program::Model;
+
+/// A remark on `file`, for standard error.
+pub fn note(file: &str, note: &str) -> Text {
+    let mut text = Text::default();
+    text.styled(style::STRONG, "note").line(format_args!(": {file}: {note}"));
+    text
+}
+
+/// A model's name in a sentence.
+pub fn model_name(model: Model) -> String {
+    model.name().to_uppercase()
+}
+
+/// Such as `1 cube` or `3 cubes`.
+pub fn count(number: usize, noun: &str) -> String {
+    format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
+}
+
+/// Such as `a, b or c`.
+pub fn list(items: &[impl AsRef<str>], conjunction: &str) -> String {
+    let items: Vec<&str> = items.iter().map(AsRef::as_ref).collect();
+    match items.split_last() {
+        Some((last, earlier)) if !earlier.is_empty() => format!("{} {conjunction} {last}", earlier.join(", ")),
+        _ => items.concat(),
+    }
+}

@@ -1,0 +1,98 @@
+//! The claims that a source gives rise to, and whether a certificate makes exactly those.
+//!
+//! Invariant: `check` builds its properties here and `verify` compares with them here, so the two can't drift apart.
+
+use super::Question;
+use crate::certificate::{Certificate, Evidence, Proof};
+use crate::front::{CauseKind, Compiled};
+use crate::program::{Model, Property};
+
+/// What must be unreachable for `safe`. That includes leaving the range of values that the reader numbered.
+pub fn safety(compiled: &Compiled, question: Question) -> Property {
+    bad_states(compiled, question, |_| true)
+}
+
+/// What must be reachable for `unsafe`. Leaving the numbered range is no violation, so it is left out.
+pub fn violation(compiled: &Compiled, question: Question) -> Property {
+    bad_states(compiled, question, |kind| kind != CauseKind::Range)
+}
+
+/// The states where one `reachable` line holds.
+pub fn goal(compiled: &Compiled, index: usize) -> Property {
+    Property { clauses: vec![compiled.goals[index].expr.clone()], ..Property::default() }
+}
+
+fn bad_states(compiled: &Compiled, question: Question, counts: impl Fn(CauseKind) -> bool) -> Property {
+    let clauses = compiled.clauses.iter().filter(|clause| counts(clause.cause.kind));
+    Property {
+        clauses: clauses.map(|clause| clause.expr.clone()).collect(),
+        data_races: question.model != Model::Sc && !compiled.program.plain.is_empty(),
+        write_races: question.write_races,
+        hangs: question.hangs,
+    }
+}
+
+/// What a certificate claims of a source.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Meaning {
+    /// No violation is reachable, and the further claims show each `reachable` line, in order.
+    Safe,
+    Unsafe,
+    /// This one of the `reachable` lines can't hold.
+    Unreachable(usize),
+}
+
+/// How a certificate differs from what a source compiles to.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
+pub enum Mismatch {
+    #[error("its program is not the one that the source compiles to")]
+    Program,
+    #[error("its property is not the one that the source states")]
+    Property,
+    #[error("its claim and the source disagree on whether data races count")]
+    DataRaces,
+    #[error("it has no witness, under the same model, for the `reachable` property on line {0}")]
+    Goal(u32),
+    #[error("it makes a further claim that the source does not")]
+    Further,
+}
+
+impl Question {
+    /// The question that a proof answers.
+    pub fn of(proof: &Proof) -> Question {
+        Question { model: proof.model, write_races: proof.property.write_races, hangs: proof.property.hangs }
+    }
+}
+
+/// Says what `certificate` claims of `compiled`. It does not look at the evidence, beyond its kind.
+pub fn identify(certificate: &Certificate, compiled: &Compiled) -> Result<Meaning, Mismatch> {
+    if certificate.program != compiled.program {
+        return Err(Mismatch::Program);
+    }
+    let Proof { model, property, evidence } = &certificate.proof;
+    let question = Question::of(&certificate.proof);
+    let refuted_goal = (0..compiled.goals.len()).find(|&index| goal(compiled, index) == *property);
+    let (meaning, expected) = match (evidence, refuted_goal) {
+        (Evidence::Witness(_), _) => (Meaning::Unsafe, violation(compiled, question)),
+        (Evidence::Basis(_), Some(index)) => (Meaning::Unreachable(index), goal(compiled, index)),
+        (Evidence::Basis(_), None) => (Meaning::Safe, safety(compiled, question)),
+    };
+    if property.clauses != expected.clauses {
+        return Err(Mismatch::Property);
+    }
+    if property.data_races != expected.data_races {
+        return Err(Mismatch::DataRaces);
+    }
+    let goals = if meaning == Meaning::Safe { &compiled.goals[..] } else { &[] };
+    for (index, line) in goals.iter().enumerate() {
+        let shown = certificate.also.get(index).is_some_and(|proof| {
+            matches!(proof.evidence, Evidence::Witness(_))
+                && proof.model == *model
+                && proof.property == goal(compiled, index)
+        });
+        if !shown {
+            return Err(Mismatch::Goal(line.cause.position.line));
+        }
+    }
+    if certificate.also.len() > goals.len() { Err(Mismatch::Further) } else { Ok(meaning) }
+}

@@ -1,0 +1,88 @@
+//! Why the answer is `unknown`, and what to try.
+
+use super::Naming;
+use crate::decide::Doubt;
+use crate::limits::Limit;
+use crate::search::{Counter, Unknown};
+
+const SMALLER: &str = "or check a smaller instance, with fewer threads or values";
+const BOUND: &str = "if it is a counter with no bound, wrap it (`% N`), or bound it with `assume` or a CONSTRAINT";
+
+/// A reason for `unknown`, in words.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Reason {
+    /// Its name in JSON.
+    pub cause: &'static str,
+    pub text: String,
+    pub advice: String,
+}
+
+impl Reason {
+    pub fn of_limit(limit: Limit) -> Reason {
+        let (cause, advice) = match limit {
+            Limit::Time => ("time", format!("raise --timeout, {SMALLER}")),
+            Limit::Memory => ("memory", format!("raise --memory, {SMALLER}")),
+            Limit::Interrupted => ("interrupted", "run it again".to_owned()),
+        };
+        Reason { cause, text: limit.to_string(), advice }
+    }
+
+    pub fn of_bug(what: &str) -> Reason {
+        let advice = "please report it, with this file; another --seed, or --no-symmetry, may avoid it".to_owned();
+        Reason { cause: "bug", text: format!("this is a bug in sracert: {what}"), advice }
+    }
+
+    pub fn of_doubt(naming: &Naming, doubt: &Doubt) -> Reason {
+        let reason = |cause, text: String, advice: &str| Reason { cause, text, advice: advice.to_owned() };
+        match doubt {
+            Doubt::Search(Unknown::Limit(limit, None)) => Reason::of_limit(*limit),
+            Doubt::Search(Unknown::Limit(limit, Some(growing))) => {
+                let Reason { cause, text, advice } = Reason::of_limit(*limit);
+                let text = format!("{text} while {} kept taking new values", counter(naming, *growing));
+                Reason { cause, text, advice: format!("{BOUND}; otherwise {advice}") }
+            }
+            Doubt::Search(Unknown::Growth(growing)) => {
+                reason("growth", format!("{} takes more values than a table holds", counter(naming, *growing)), BOUND)
+            }
+            Doubt::Search(Unknown::Fault(thread, place)) => {
+                let (name, line) = (naming.thread(*thread), naming.line(naming.place(*thread, *place).position));
+                let text = format!("{name} computes a value past 64 bits on {line}, or its step there does not end");
+                reason("overflow", text, "keep values within 64 bits: arithmetic never wraps")
+            }
+            Doubt::Search(Unknown::PropertyFault) => reason(
+                "overflow",
+                "a property has no value in a reachable state: it passes 64 bits, or divides by zero".to_owned(),
+                "guard the arithmetic in the property",
+            ),
+            Doubt::Racy(_, limit) => {
+                let stopped = limit.map_or("its runs are too many to explore".to_owned(), |limit| limit.to_string());
+                reason(
+                    "race",
+                    format!(
+                        "the program has a write/write race, so a proof under SRA does not carry over, and {stopped}"
+                    ),
+                    "use an exchange (XCHG) in place of the racing store, or check it with --model sra",
+                )
+            }
+            Doubt::Range(cause) => reason(
+                "growth",
+                format!("values keep growing: {} ({})", cause.text, naming.line(cause.position)),
+                BOUND,
+            ),
+            Doubt::Bug(why) => Reason::of_bug(&format!("the built-in checker rejected the search's answer ({why})")),
+        }
+    }
+}
+
+fn counter(naming: &Naming, counter: Counter) -> String {
+    match counter {
+        Counter::Location(loc) => format!("the location `{}`", naming.location(loc).name),
+        Counter::Register(thread, reg) => {
+            let names = &naming.compiled.names.threads[thread.index()];
+            match &names.registers[reg.index()] {
+                slot if slot.hidden => format!("an intermediate result in {}", names.name),
+                slot => format!("the register `{}` of {}", slot.name, names.name),
+            }
+        }
+    }
+}

@@ -1,0 +1,129 @@
+//! What is wrong at the end of a run: a clause that holds, a race or a hang.
+
+use super::trace::Trace;
+use super::waiting::Spin;
+use super::{Text, style};
+use crate::decide::Fault;
+use crate::front::{CauseKind, Position};
+use crate::program::{Instr, Loc, Model, Tid};
+
+/// A fault in the source's terms.
+pub struct Account {
+    /// Its name in JSON.
+    pub kind: &'static str,
+    pub position: Position,
+    /// What is true at the end of the run.
+    pub summary: String,
+    /// For a race: its location, the earlier access, and the one that is about to happen.
+    pub race: Option<(Loc, [Racer; 2])>,
+    /// For a hang: the stuck threads, idle ones last.
+    pub spins: Vec<Spin>,
+}
+
+/// One side of a race.
+pub struct Racer {
+    pub thread: Tid,
+    pub position: Position,
+    /// `read`, `write` or `rmw`.
+    pub kind: &'static str,
+    /// Its number in the trace, if it has happened.
+    pub step: Option<usize>,
+}
+
+/// The name of a kind of clause in JSON.
+pub fn kind_name(kind: CauseKind) -> &'static str {
+    match kind {
+        CauseKind::Assertion => "assertion",
+        CauseKind::Index => "index",
+        CauseKind::Division => "division",
+        CauseKind::Shift => "shift",
+        CauseKind::Evaluation => "evaluation",
+        CauseKind::Exclusive => "exclusive",
+        CauseKind::Never => "never",
+        CauseKind::Invariant => "invariant",
+        CauseKind::Condition => "condition",
+        CauseKind::Goal => "reachable",
+        CauseKind::Range => "range",
+    }
+}
+
+impl Account {
+    pub fn new(trace: &Trace, model: Model, fault: &Fault) -> Account {
+        match fault {
+            Fault::Clause(cause) => {
+                let (kind, summary) = (kind_name(cause.kind), cause.text.clone());
+                Account { kind, position: cause.position, summary, race: None, spins: Vec::new() }
+            }
+            Fault::DataRace(thread, loc) => Account::race(trace, "data-race", "data race", *thread, *loc),
+            Fault::WriteRace(thread, loc) => Account::race(trace, "ww-race", "write/write race", *thread, *loc),
+            Fault::Hang => {
+                let (naming, run) = (trace.naming, trace.run);
+                let program = &naming.compiled.program;
+                let stuck = |&t: &Tid| !matches!(program.line(t, run.states[t.index()].place).instr, Instr::Stop(_));
+                let mut spins: Vec<Spin> =
+                    program.tids().filter(stuck).map(|thread| Spin::new(naming, model, run, thread)).collect();
+                spins.sort_by_key(|spin| spin.idle);
+                let first = spins.first().expect("a hang has a stuck thread");
+                let summary = format!("a hang: {} spins for good", naming.thread(first.thread));
+                Account { kind: "hang", position: first.position, summary, race: None, spins }
+            }
+        }
+    }
+
+    fn race(trace: &Trace, kind: &'static str, name: &str, thread: Tid, loc: Loc) -> Account {
+        let naming = trace.naming;
+        let racer = |thread, place, step| {
+            let kind = match naming.compiled.program.line(thread, place).instr {
+                Instr::Load(..) => "read",
+                Instr::Store { .. } => "write",
+                _ => "rmw",
+            };
+            Racer { thread, position: naming.place(thread, place).position, kind, step }
+        };
+        let step = trace.writer(loc, trace.run.last_stamp(loc)).expect("an initial write races with nothing");
+        let write = &trace.events[step - 1];
+        let racers =
+            [racer(write.thread, write.place, Some(step)), racer(thread, trace.run.states[thread.index()].place, None)];
+        let [first, second] = [write.thread, thread].map(|thread| naming.thread(thread));
+        let summary = format!("a {name} on {}, between {first} and {second}", naming.location(loc).name);
+        Account { kind, position: racers[1].position, summary, race: Some((loc, racers)), spins: Vec::new() }
+    }
+
+    /// The run, then the state that it ends in, then both accesses of a race or each thread's spin.
+    pub fn story(&self, trace: &Trace) -> Text {
+        let mut text = trace.table();
+        text.line("").line("At the end:").append(&trace.last_state()).append(&self.details(trace));
+        text
+    }
+
+    /// Both accesses of a race, or what each stuck thread waits for. It is empty for a clause.
+    pub fn details(&self, trace: &Trace) -> Text {
+        let naming = trace.naming;
+        let mut text = Text::default();
+        if let Some((loc, racers)) = &self.race {
+            let name = &naming.location(*loc).name;
+            let row = |racer: &Racer| {
+                let what = match (racer.step, racer.kind) {
+                    (Some(step), _) => format!("wrote {name} in step {step}"),
+                    (None, "rmw") => format!("is about to update {name}"),
+                    (None, verb) => format!("is about to {verb} {name}"),
+                };
+                vec![
+                    (style::STRONG, naming.thread(racer.thread).to_owned()),
+                    (style::PLAIN, what),
+                    (style::PLAIN, naming.line(racer.position)),
+                    (style::PLAIN, naming.source_line(racer.position)),
+                ]
+            };
+            text.line("").line("Nothing orders these two accesses:").table(&racers.each_ref().map(row));
+        }
+        if !self.spins.is_empty() {
+            text.line("").line("No thread will ever change a value again:");
+        }
+        for spin in &self.spins {
+            text.line(format_args!("  {}", spin.sentence(naming)));
+            text.plain("      ").styled(style::FAINT, naming.source_line(spin.position)).line("");
+        }
+        text
+    }
+}

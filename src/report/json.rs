@@ -1,0 +1,229 @@
+//! The JSON that `check` prints. Scripts depend on these names: `docs/commands.md` lists them.
+
+use serde::Serialize;
+
+use super::diagnostic;
+use super::fault::Account;
+use super::text::is_control;
+use super::trace::{Action, Event, Trace};
+use crate::front::{Diagnostic, Position, Slot};
+
+/// One line of JSON. It escapes every control character, also those that JSON lets through.
+pub fn line(value: &impl Serialize) -> String {
+    let mut line = String::new();
+    for c in serde_json::to_string(value).expect("these types have string keys").chars() {
+        if is_control(c) { line += &format!("\\u{:04x}", u32::from(c)) } else { line.push(c) }
+    }
+    line + "\n"
+}
+
+/// What `check` says of one file.
+#[derive(Debug, Default, Serialize)]
+pub struct Record {
+    pub file: String,
+    pub model: &'static str,
+    pub verdict: &'static str,
+    pub certified: bool,
+    pub seconds: f64,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub search_seconds: Option<f64>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub peak_memory_mb: Option<f64>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub cubes: Option<usize>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub symmetry: Option<usize>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub certificate: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub cause: Option<&'static str>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub reason: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub advice: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub position: Option<Site>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub violation: Option<Violation>,
+    /// The race that keeps RA from being decided.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub race: Option<Violation>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub trace: Option<Vec<Step>>,
+    pub notes: Vec<String>,
+    pub warnings: Vec<String>,
+}
+
+#[derive(Debug, Serialize)]
+pub struct Site {
+    file: String,
+    line: u32,
+    column: u32,
+}
+
+/// A line of the main file, or of the one named.
+#[derive(Debug, Serialize)]
+pub struct Line {
+    #[serde(skip_serializing_if = "Option::is_none")]
+    file: Option<String>,
+    line: u32,
+}
+
+#[derive(Debug, Serialize)]
+pub struct Violation {
+    kind: &'static str,
+    #[serde(flatten)]
+    line: Line,
+    text: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    location: Option<String>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    accesses: Vec<Racer>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    spins: Vec<Spin>,
+}
+
+#[derive(Debug, Serialize)]
+struct Racer {
+    thread: String,
+    #[serde(flatten)]
+    line: Line,
+    kind: &'static str,
+    step: Option<usize>,
+}
+
+#[derive(Debug, Serialize)]
+struct Spin {
+    thread: String,
+    #[serde(flatten)]
+    line: Line,
+    idle: bool,
+    waits: Vec<Wait>,
+}
+
+#[derive(Debug, Serialize)]
+struct Wait {
+    location: String,
+    latest: Option<Value>,
+    freed_by: Vec<Value>,
+}
+
+/// A number, or the source's text for a value that is none.
+#[derive(Debug, Serialize)]
+#[serde(untagged)]
+enum Value {
+    Number(i64),
+    Text(String),
+}
+
+#[derive(Debug, Serialize)]
+pub struct Step {
+    thread: String,
+    #[serde(flatten)]
+    line: Line,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    label: Option<String>,
+    kind: &'static str,
+    location: Option<String>,
+    value: Option<Value>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    old: Option<Value>,
+    #[serde(flatten)]
+    read: Option<Read>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    before: Option<usize>,
+}
+
+#[derive(Debug, Serialize)]
+struct Read {
+    from: usize,
+    stale: bool,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    missed: Option<usize>,
+}
+
+impl Record {
+    /// Turns this into the record of a file in error.
+    pub fn fail(&mut self, error: &Diagnostic) {
+        self.verdict = "error";
+        self.certified = false;
+        self.reason = Some(diagnostic::one_line(error));
+        self.advice = error.help.clone();
+        self.position = error.site.as_ref().map(|site| {
+            let Position { line, column, .. } = site.position;
+            Site { file: site.path.clone(), line, column }
+        });
+    }
+}
+
+impl Value {
+    fn new(slot: &Slot, value: i64) -> Value {
+        let text = slot.show(value);
+        text.parse().map_or(Value::Text(text), Value::Number)
+    }
+}
+
+impl Line {
+    fn new(naming: &super::Naming, position: Position) -> Line {
+        Line { file: naming.other_file(position).map(str::to_owned), line: position.line }
+    }
+}
+
+impl Violation {
+    pub fn new(naming: &super::Naming, account: &Account) -> Violation {
+        let accesses = account.race.iter().flat_map(|(_, racers)| racers).map(|racer| Racer {
+            thread: naming.thread(racer.thread).to_owned(),
+            line: Line::new(naming, racer.position),
+            kind: racer.kind,
+            step: racer.step,
+        });
+        let spins = account.spins.iter().map(|spin| {
+            let waits = spin.waits.iter().map(|wait| {
+                let slot = naming.location(wait.loc);
+                let value = |&value| Value::new(slot, value);
+                let freed_by = wait.freeing.iter().map(value).collect();
+                Wait { location: slot.name.clone(), latest: wait.latest.as_ref().map(value), freed_by }
+            });
+            let thread = naming.thread(spin.thread).to_owned();
+            Spin { thread, line: Line::new(naming, spin.position), idle: spin.idle, waits: waits.collect() }
+        });
+        Violation {
+            kind: account.kind,
+            line: Line::new(naming, account.position),
+            text: account.summary.clone(),
+            location: account.race.as_ref().map(|&(loc, _)| naming.location(loc).name.clone()),
+            accesses: accesses.collect(),
+            spins: spins.collect(),
+        }
+    }
+}
+
+impl Step {
+    pub fn new(trace: &Trace, event: &Event) -> Step {
+        let naming = trace.naming;
+        let choice = Step {
+            thread: naming.thread(event.thread).to_owned(),
+            line: Line::new(naming, trace.position(event)),
+            label: naming.place(event.thread, event.place).step.as_deref().map(str::to_owned),
+            kind: "choice",
+            location: None,
+            value: None,
+            old: None,
+            read: None,
+            before: None,
+        };
+        let Action::Access(access) = &event.action else { return choice };
+        let slot = naming.location(access.loc);
+        let [read, written] = [access.read, access.written].map(|side| side.map(|(_, value)| Value::new(slot, value)));
+        let (kind, value, old) = match (read, written) {
+            (read, None) => ("read", read, None),
+            (None, written) => ("write", written, None),
+            (old, written) => ("rmw", written, old),
+        };
+        let read = access.read.map(|(stamp, _)| {
+            let missed = trace.missed(access);
+            Read { from: trace.writer(access.loc, stamp).unwrap_or(0), stale: missed.is_some(), missed }
+        });
+        Step { kind, location: Some(slot.name.clone()), value, old, read, before: trace.overtaken(access), ..choice }
+    }
+}

@@ -1,0 +1,53 @@
+//! The parts of a core program, as its source calls them.
+
+use crate::front::{Compiled, PlaceNames, Position, Slot};
+use crate::program::{Loc, Place, Tid};
+
+/// How many characters of a source line a table shows.
+const LINE_WIDTH: usize = 48;
+
+pub struct Naming<'a> {
+    pub compiled: &'a Compiled,
+    /// For each file, its lines.
+    lines: Vec<Vec<&'a str>>,
+}
+
+impl<'a> Naming<'a> {
+    pub fn new(compiled: &'a Compiled) -> Self {
+        Naming { compiled, lines: compiled.source.files.iter().map(|file| file.text.lines().collect()).collect() }
+    }
+
+    pub fn thread(&self, thread: Tid) -> &'a str {
+        &self.compiled.names.threads[thread.index()].name
+    }
+
+    pub fn location(&self, loc: Loc) -> &'a Slot {
+        &self.compiled.names.locations[loc.index()]
+    }
+
+    pub fn place(&self, thread: Tid, place: Place) -> &'a PlaceNames {
+        &self.compiled.names.threads[thread.index()].places[place.index()]
+    }
+
+    /// The name of the file, unless it is the main one.
+    pub fn other_file(&self, position: Position) -> Option<&'a str> {
+        self.compiled.source.files.get(position.file as usize).filter(|_| position.file != 0).map(|file| &*file.name)
+    }
+
+    /// Such as `line 7`, or `line 7 of queue.sra`.
+    pub fn line(&self, position: Position) -> String {
+        match self.other_file(position) {
+            Some(file) => format!("line {} of {file}", position.line),
+            None => format!("line {}", position.line),
+        }
+    }
+
+    /// The source line, with its spaces squeezed, and cut to fit a table.
+    pub fn source_line(&self, position: Position) -> String {
+        let lines = self.lines.get(position.file as usize);
+        let line = lines.and_then(|lines| lines.get((position.line as usize).checked_sub(1)?)).unwrap_or(&"");
+        let mut squeezed = line.split_whitespace().flat_map(|word| [' '].into_iter().chain(word.chars())).skip(1);
+        let shown: String = squeezed.by_ref().take(LINE_WIDTH).collect();
+        if squeezed.next().is_some() { shown + "…" } else { shown }
+    }
+}

@@ -1,0 +1,150 @@
+//! A run as a person reads it: its accesses and choices, with each read tied to its write.
+
+use std::collections::HashMap;
+
+use super::{Naming, Text, style};
+use crate::front::Position;
+use crate::machine::{Access, Run, Stamp};
+use crate::program::{Ending, Instr, Loc, Place, Tid};
+
+/// A step worth showing. Assignments and branches follow from these.
+#[derive(Clone, Copy, Debug)]
+pub struct Event {
+    pub thread: Tid,
+    pub place: Place,
+    pub action: Action,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub enum Action {
+    Access(Access),
+    /// A free choice, and the place that it led to.
+    Choice(Place),
+}
+
+/// Events are numbered from 1.
+pub struct Trace<'a> {
+    pub naming: &'a Naming<'a>,
+    pub run: &'a Run,
+    pub events: Vec<Event>,
+    writers: HashMap<(Loc, Stamp), usize>,
+}
+
+impl<'a> Trace<'a> {
+    pub fn new(naming: &'a Naming<'a>, run: &'a Run) -> Self {
+        let mut events = Vec::new();
+        let mut next: Vec<Place> = run.states.iter().map(|state| state.place).collect();
+        for step in run.steps.iter().rev() {
+            let target = std::mem::replace(&mut next[step.thread.index()], step.place);
+            let action = match (step.access, &naming.compiled.program.line(step.thread, step.place).instr) {
+                (Some(access), _) => Action::Access(access),
+                (None, Instr::Choose(targets)) if targets.len() > 1 => Action::Choice(target),
+                (None, _) => continue,
+            };
+            events.push(Event { thread: step.thread, place: step.place, action });
+        }
+        events.reverse();
+        let writers = events.iter().zip(1..).filter_map(|(event, number)| match event.action {
+            Action::Access(Access { loc, written: Some((stamp, _)), .. }) => Some(((loc, stamp), number)),
+            _ => None,
+        });
+        Trace { naming, run, writers: writers.collect(), events }
+    }
+
+    /// The number of the event that made a write, or `None` for an initial write.
+    pub fn writer(&self, loc: Loc, stamp: Stamp) -> Option<usize> {
+        self.writers.get(&(loc, stamp)).copied()
+    }
+
+    /// For a stale read, the number of the event whose write was the latest at the time.
+    pub fn missed(&self, access: &Access) -> Option<usize> {
+        access.read.filter(|&(stamp, _)| stamp != access.last).and_then(|_| self.writer(access.loc, access.last))
+    }
+
+    /// Under RA alone: the number of an earlier event whose write comes after this one in modification order.
+    pub fn overtaken(&self, access: &Access) -> Option<usize> {
+        access.written.filter(|&(stamp, _)| stamp < access.last).and_then(|_| self.writer(access.loc, access.last))
+    }
+
+    pub fn position(&self, event: &Event) -> Position {
+        self.naming.place(event.thread, event.place).position
+    }
+
+    /// Such as `read flag[1] = 0`.
+    pub fn action(&self, event: &Event) -> String {
+        let access = match event.action {
+            Action::Access(access) => access,
+            Action::Choice(target) => {
+                let Position { line, column, .. } = self.naming.place(event.thread, target).position;
+                return format!("choose the arm at {line}:{column}");
+            }
+        };
+        let slot = self.naming.location(access.loc);
+        match [access.read, access.written].map(|side| side.map(|(_, value)| slot.show(value))) {
+            [Some(old), Some(new)] if slot.hidden && old == new => "fence".to_owned(),
+            [Some(old), Some(new)] => format!("update {}: {old} -> {new}", slot.name),
+            [Some(value), None] => format!("read {} = {value}", slot.name),
+            [None, value] => format!("write {} = {}", slot.name, value.unwrap_or_default()),
+        }
+    }
+
+    /// What is weak about an event, if anything: a stale read, or a write that does not come last.
+    pub fn weakness(&self, event: &Event) -> Option<String> {
+        let Action::Access(access) = &event.action else { return None };
+        if let (Some(missed), Some((stamp, _))) = (self.missed(access), access.read) {
+            let taken = self.writer(access.loc, stamp).map_or("the initial value".into(), |n| format!("step {n}"));
+            return Some(format!("stale: reads {taken}, misses step {missed}"));
+        }
+        self.overtaken(access).map(|later| format!("ordered before the write of step {later}"))
+    }
+
+    /// One row for each event.
+    pub fn table(&self) -> Text {
+        let mut rows = vec![["step", "thread", "line", "source", "effect"].map(|h| (style::FAINT, h.into())).to_vec()];
+        for (event, number) in self.events.iter().zip(1usize..) {
+            let position = self.position(event);
+            let file = self.naming.other_file(position).map_or(String::new(), |file| format!("{file}:"));
+            let label = self.naming.place(event.thread, event.place).step.as_ref();
+            let label = label.map_or(String::new(), |label| format!(" ({label})"));
+            rows.push(vec![
+                (style::FAINT, format!("{number:>4}")),
+                (style::STRONG, self.naming.thread(event.thread).to_owned()),
+                (style::PLAIN, format!("{file}{}{label}", position.line)),
+                (style::PLAIN, self.naming.source_line(position)),
+                (style::PLAIN, self.action(event)),
+                (style::WARY, self.weakness(event).unwrap_or_default()),
+            ]);
+        }
+        let mut text = Text::default();
+        if self.events.is_empty() {
+            text.line("  No shared location is accessed on the way.");
+        } else {
+            text.table(&rows);
+        }
+        text
+    }
+
+    /// Where each thread stands after the last step, with its registers that are not 0.
+    pub fn last_state(&self) -> Text {
+        let compiled = self.naming.compiled;
+        let rows = compiled.program.tids().zip(&self.run.states).map(|(thread, state)| {
+            let names = self.naming.place(thread, state.place);
+            let line = self.naming.line(names.position);
+            let stands = match (&compiled.program.line(thread, state.place).instr, names.labels.first()) {
+                (Instr::Stop(Ending::Ended), _) => "has ended".to_owned(),
+                (Instr::Stop(Ending::Assumed), _) => format!("has stopped at a false assumption, {line}"),
+                (Instr::Stop(Ending::Failed), _) => format!("has failed at {line}"),
+                (_, Some(label)) => format!("stands at {label}, {line}"),
+                (_, None) => format!("stands at {line}"),
+            };
+            let registers = compiled.names.threads[thread.index()].registers.iter().zip(&state.registers);
+            let registers = registers.filter(|(slot, value)| !slot.hidden && **value != 0);
+            let registers: Vec<_> = registers.map(|(slot, &v)| format!("{} = {}", slot.name, slot.show(v))).collect();
+            let name = self.naming.thread(thread).to_owned();
+            vec![(style::STRONG, name), (style::PLAIN, stands), (style::FAINT, registers.join(", "))]
+        });
+        let mut text = Text::default();
+        text.table(&rows.collect::<Vec<_>>());
+        text
+    }
+}

@@ -1,0 +1,170 @@
+//! All that `check` says of one file, as text and as JSON.
+
+use super::doubt::Reason;
+use super::fault::Account;
+use super::json::{Record, Step, Violation};
+use super::trace::Trace;
+use super::{Naming, Text, count, diagnostic, list, model_name, note, style};
+use crate::certificate::Evidence;
+use crate::decide::{Counterexample, Decision, Doubt, Verdict};
+use crate::front::Diagnostic;
+use crate::limits::Budget;
+use crate::program::{Model, Property};
+
+#[derive(Debug)]
+pub struct Report {
+    /// For standard output.
+    pub text: Text,
+    /// For standard error: errors, warnings and notes.
+    pub remarks: Text,
+    pub record: Record,
+    model: Model,
+}
+
+impl Report {
+    fn blank(file: &str, model: Model) -> Report {
+        let record = Record { file: file.to_owned(), model: model.name(), ..Record::default() };
+        Report { text: Text::default(), remarks: Text::default(), record, model }
+    }
+
+    pub fn of_error(file: &str, model: Model, error: &Diagnostic) -> Report {
+        let mut report = Report::blank(file, model);
+        report.fail(error);
+        report
+    }
+
+    /// For work that stopped before there was a program to speak of.
+    pub fn of_reason(file: &str, model: Model, reason: Reason) -> Report {
+        let mut report = Report::blank(file, model);
+        report.unknown(reason, None);
+        report
+    }
+
+    pub fn of_decision(file: &str, decision: &Decision) -> Report {
+        let Decision { compiled, question, verdict, certificate, .. } = decision;
+        let naming = &Naming::new(compiled);
+        let mut report = Report::blank(file, question.model);
+        compiled.notes.iter().for_each(|text| report.note(text));
+        compiled.warnings.iter().for_each(|warning| report.warn(warning));
+        if question.model == Model::Sc && !compiled.program.plain.is_empty() {
+            report.warn(&Diagnostic::general(format!("{file}: races on `plain` locations are not checked under SC")));
+        }
+        report.record.certified = certificate.is_some();
+        report.record.search_seconds = Some(decision.search_time.as_micros() as f64 / 1e6);
+        report.record.symmetry = decision.symmetry;
+        if let Some(Evidence::Basis(basis)) = certificate.as_ref().map(|certificate| &certificate.proof.evidence) {
+            report.record.cubes = Some(basis.cubes.len());
+        }
+        match verdict {
+            Verdict::Safe => report.safe(decision),
+            Verdict::Unsafe(counterexample) => report.refuted(naming, counterexample),
+            Verdict::Unreachable(goal) => report.unreachable(naming, *goal),
+            Verdict::Unknown(doubt) => {
+                let race = report.race(naming, doubt);
+                report.unknown(Reason::of_doubt(naming, doubt), race);
+            }
+        }
+        report
+    }
+
+    /// Makes the file one in error. Whatever was found about it is still shown.
+    pub fn fail(&mut self, error: &Diagnostic) {
+        self.remarks.append(&diagnostic::error(error));
+        self.record.fail(error);
+    }
+
+    pub fn warn(&mut self, warning: &Diagnostic) {
+        self.remarks.append(&diagnostic::warning(warning));
+        self.record.warnings.push(diagnostic::one_line(warning));
+    }
+
+    fn note(&mut self, text: &str) {
+        self.remarks.append(&note(&self.record.file, text));
+        self.record.notes.push(text.to_owned());
+    }
+
+    /// Starts the first line: the file, the verdict and the model.
+    fn headline(&mut self, verdict: &'static str, style: anstyle::Style) -> &mut Text {
+        self.record.verdict = verdict;
+        let text = self.text.plain(format_args!("{}: ", self.record.file)).styled(style, verdict);
+        text.plain(format_args!(" under {}", model_name(self.model)))
+    }
+
+    fn safe(&mut self, decision: &Decision) {
+        let Decision { compiled, question, .. } = decision;
+        let plain = question.model != Model::Sc && !compiled.program.plain.is_empty();
+        let flags = [(plain, "data race"), (question.write_races, "write/write race"), (question.hangs, "hang")];
+        let absent: Vec<&str> = flags.into_iter().filter(|(counts, _)| *counts).map(|(_, name)| name).collect();
+        self.headline("safe", style::GOOD);
+        if !absent.is_empty() {
+            self.text.plain(format_args!(", with no {}", list(&absent, "or")));
+        }
+        self.basis();
+        for goal in &compiled.goals {
+            let line = Naming::new(compiled).line(goal.cause.position);
+            self.text.line(format_args!("  reached: {} ({line})", goal.cause.text));
+        }
+    }
+
+    fn unreachable(&mut self, naming: &Naming, goal: usize) {
+        let cause = &naming.compiled.goals[goal].cause;
+        let summary =
+            format!("the `reachable` property on {} holds in no reachable state", naming.line(cause.position));
+        self.headline("unsafe", style::BAD).plain(format_args!(": {summary}"));
+        self.basis();
+        self.text.line(format_args!("  {}", naming.source_line(cause.position)));
+        let account = Account { kind: "unreachable", position: cause.position, summary, race: None, spins: Vec::new() };
+        self.record.violation = Some(Violation::new(naming, &account));
+    }
+
+    /// Ends the first line with what shows that something is unreachable.
+    fn basis(&mut self) {
+        let Some(cubes) = self.record.cubes else {
+            let reason = "the program has a write/write race, so no certificate can show this under RA: \
+                          it rests on a forward search that visited every reachable state";
+            self.text.plain(" (").styled(style::WARY, "uncertified").line(")").line(format_args!("  {reason}"));
+            self.record.reason = Some(reason.to_owned());
+            return;
+        };
+        let symmetry = self.record.symmetry.filter(|&order| order > 1);
+        let symmetry = symmetry.map_or(String::new(), |order| format!(", symmetry of order {order}"));
+        self.text.line(format_args!(" (certified: {}{symmetry})", count(cubes, "cube")));
+    }
+
+    fn refuted(&mut self, naming: &Naming, counterexample: &Counterexample) {
+        let (account, story) = self.tell(naming, counterexample);
+        let line = naming.line(account.position);
+        self.headline("unsafe", style::BAD).line(format_args!(": {} ({line})", account.summary));
+        self.text.line("").append(&story);
+        self.record.violation = Some(Violation::new(naming, &account));
+    }
+
+    /// Shows the race that keeps RA from being decided, if that is the doubt.
+    fn race(&mut self, naming: &Naming, doubt: &Doubt) -> Option<Text> {
+        let Doubt::Racy(witness, _) = doubt else { return None };
+        let races = Property { write_races: true, ..Property::default() };
+        let race = Counterexample::new(naming.compiled, Model::Sra, &races, witness, &Budget::unlimited()).ok()?;
+        let (account, story) = self.tell(naming, &race);
+        self.record.race = Some(Violation::new(naming, &account));
+        Some(story)
+    }
+
+    fn tell(&mut self, naming: &Naming, counterexample: &Counterexample) -> (Account, Text) {
+        let trace = Trace::new(naming, &counterexample.run);
+        let account = Account::new(&trace, self.model, &counterexample.fault);
+        self.record.trace = Some(trace.events.iter().map(|event| Step::new(&trace, event)).collect());
+        let story = account.story(&trace);
+        (account, story)
+    }
+
+    fn unknown(&mut self, reason: Reason, evidence: Option<Text>) {
+        self.headline("unknown", style::WARY).line(format_args!(": {}", reason.text));
+        if let Some(evidence) = evidence {
+            self.text.line("").append(&evidence).line("");
+        }
+        self.text.line(format_args!("  try: {}", reason.advice));
+        self.record.cause = Some(reason.cause);
+        self.record.reason = Some(reason.text);
+        self.record.advice = Some(reason.advice);
+    }
+}
