@@ -1,8 +1,114 @@
-//! The reader of C litmus tests.
+//! The reader of C litmus tests, in the C11 and the Linux kernel dialect. `docs/litmus.md` gives their meaning.
+//!
+//! Invariant: every location has an initial value, and none is `plain`.
 
-use super::{Compiled, Diagnostic, Error, Files, Settings};
+mod assemble;
+mod ast;
+mod condition;
+mod functions;
+mod lex;
+mod lower;
+mod notes;
+mod parse;
+mod shared;
+#[cfg(test)]
+mod tests;
+
+pub use ast::Quantifier;
+
+use super::{Compiled, Diagnostic, Error, Files, Format, Position, Settings};
 use crate::limits::Budget;
+use crate::program::{Expr, Observable};
 
-pub fn compile(_: Files, _: &Settings, _: &Budget) -> Result<Compiled, Error> {
-    Err(Diagnostic::general("this format cannot be read yet").into())
+/// What a test asks about its final states.
+#[derive(Clone, Debug)]
+pub struct Question {
+    pub name: String,
+    /// What a state lists, in herd7's order.
+    pub columns: Vec<Column>,
+    /// What only the filter names.
+    pub unlisted: Vec<Observable>,
+    ended: Expr<Observable>,
+    pub filter: Expr<Observable>,
+    pub quantifier: Quantifier,
+    pub proposition: Expr<Observable>,
+    /// The proposition as herd7 prints it.
+    pub text: String,
+}
+
+#[derive(Clone, Debug)]
+pub struct Column {
+    /// Such as `0:r1` or `x`.
+    pub name: String,
+    pub observable: Observable,
+}
+
+impl Question {
+    /// Holds where every thread has ended.
+    pub fn ended(&self) -> &Expr<Observable> {
+        &self.ended
+    }
+
+    /// Holds in the final states that pass the filter and satisfy `condition`.
+    pub fn finally(&self, condition: Expr<Observable>) -> Expr<Observable> {
+        self.ended.clone().and(self.filter.clone().and(condition))
+    }
+}
+
+/// An error or a warning, before the text of its line is added.
+#[derive(Clone, Debug)]
+struct Problem {
+    position: Position,
+    message: String,
+    help: Option<&'static str>,
+    /// The name of a function that does not exist.
+    misspelt: Option<String>,
+}
+
+type Result<T, E = Problem> = std::result::Result<T, E>;
+
+impl Problem {
+    fn new(position: Position, message: impl Into<String>) -> Problem {
+        Problem { position, message: message.into(), help: None, misspelt: None }
+    }
+
+    fn over(position: Position, what: &str, limit: usize) -> Problem {
+        Problem::new(position, format!("this is over the limit on {what}, {limit}"))
+    }
+
+    fn with_help(self, help: &'static str) -> Problem {
+        Problem { help: Some(help), ..self }
+    }
+
+    fn locate(self, files: &Files) -> Diagnostic {
+        let diagnostic =
+            Diagnostic { help: self.help.map(str::to_owned), ..Diagnostic::at(files, self.position, self.message) };
+        match self.misspelt {
+            Some(name) => diagnostic.suggesting(&name, functions::COMMON),
+            None => diagnostic,
+        }
+    }
+}
+
+pub fn compile(files: Files, settings: &Settings, budget: &Budget) -> Result<Compiled, Error> {
+    if let Some((name, _)) = settings.defines.first() {
+        return Err(Diagnostic::general(format!("cannot set `{name}`: a litmus test has no constants")).into());
+    }
+    Ok(read(files, budget)?.0)
+}
+
+/// Compiles a test, and also returns what the `litmus` command needs to list its final states.
+pub fn read(files: Files, budget: &Budget) -> Result<(Compiled, Question), Error> {
+    let located = |problem: Problem| problem.locate(&files);
+    let file = parse::parse(&files.get(0).text).map_err(located)?;
+    budget.check()?;
+    let mut assembly = assemble::Assembly::new(&file).map_err(located)?;
+    budget.check()?;
+    let question = assembly.question();
+    let (clauses, names, notes) = (assembly.clauses(&question), assembly.names(), assembly.shared.notes.sentences());
+    let warnings = assembly.shared.warnings.drain(..).map(located).collect();
+    let program = assembly.into_program();
+    drop(file);
+    let source = files.into_source(Format::Litmus, Settings::default());
+    Ok((Compiled { source, program, clauses, goals: Vec::new(), names, notes, warnings }, question))
 }

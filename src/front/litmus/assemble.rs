@@ -1,0 +1,206 @@
+//! Puts the threads, the initial values and the condition of a test together.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Arc;
+
+use super::ast::{File, Item, Name, Prop, Quantifier, Value};
+use super::lower::{self, Lowered, Register};
+use super::shared::{Shared, address};
+use super::{Column, Problem, Question, Result};
+use crate::front::{Cause, CauseKind, Clause, Names, PlaceNames, Slot, ThreadNames};
+use crate::program::{Expr, Line, Loc, Mark, Observable, Program, Reg, Start, Thread, Tid};
+
+/// Each clause repeats the filter and the threads' ends. Past this many atoms in all, the condition stays one clause.
+const MOST_REPEATED: usize = 100_000;
+
+pub struct Assembly<'f, 's> {
+    file: &'f File<'s>,
+    pub shared: Shared<'s>,
+    /// By the number in their names.
+    tids: BTreeMap<i64, Tid>,
+    threads: Vec<Lowered<'s>>,
+    memory: BTreeMap<Loc, i64>,
+    /// What the condition and `locations` name, and what the filter names.
+    shown: Vec<Item<'s>>,
+    filtered: Vec<Item<'s>>,
+}
+
+impl<'f, 's> Assembly<'f, 's> {
+    pub fn new(file: &'f File<'s>) -> Result<Self> {
+        let mut tids = BTreeMap::new();
+        for (index, thread) in file.threads.iter().enumerate() {
+            if tids.insert(thread.number, Tid::new(index)).is_some() {
+                return Err(Problem::new(
+                    thread.name.position,
+                    format!("there is already a thread P{}", thread.number),
+                ));
+            }
+        }
+        let (mut shown, mut filtered, mut values) = (file.locations.clone(), Vec::new(), Vec::new());
+        file.condition.mentions(&mut shown, &mut values);
+        file.filter.mentions(&mut filtered, &mut values);
+        let (shared, threads, memory) = Default::default();
+        let mut assembly = Assembly { file, shared, tids, threads, memory, shown, filtered };
+        let registers = assembly.initial_values()?;
+        assembly.declare_locations(&values)?;
+        for (thread, initial) in file.threads.iter().zip(&registers) {
+            assembly.threads.push(lower::thread(thread, initial, &mut assembly.shared)?);
+        }
+        assembly.declare_registers()?;
+        Ok(assembly)
+    }
+
+    fn tid(&self, number: i64, name: Name<'_>) -> Result<Tid> {
+        let missing = || Problem::new(name.position, format!("there is no thread P{number}"));
+        self.tids.get(&number).copied().ok_or_else(missing)
+    }
+
+    /// Fills in the memory, and returns each thread's initial registers.
+    #[expect(clippy::type_complexity)]
+    fn initial_values(&mut self) -> Result<Vec<Vec<(Name<'s>, Option<i64>)>>> {
+        let mut registers = vec![Vec::new(); self.file.threads.len()];
+        let mut given = BTreeMap::new();
+        for &(item @ Item { thread, name }, value) in &self.file.initial {
+            let loc = if thread.is_none() { Some(self.shared.location(name)?) } else { None };
+            let value = value.map(|value| self.shared.value(value)).transpose()?;
+            if value.is_some_and(|value| *given.entry((thread, name.text)).or_insert(value) != value) {
+                return Err(Problem::new(name.position, format!("`{item}` already has another initial value")));
+            }
+            self.memory.extend(loc.zip(value));
+            if let Some(number) = thread {
+                registers[self.tid(number, name)?.index()].push((name, value));
+            }
+        }
+        Ok(registers)
+    }
+
+    fn declare_locations(&mut self, values: &[Value<'s>]) -> Result<()> {
+        for &parameter in self.file.threads.iter().flat_map(|thread| &thread.parameters) {
+            self.shared.location(parameter)?;
+        }
+        let named = self.shown.iter().chain(&self.filtered).filter(|item| item.thread.is_none()).map(|item| item.name);
+        let pointed_at = values.iter().filter_map(|value| match value {
+            Value::Address(name) => Some(*name),
+            Value::Number(_) => None,
+        });
+        for name in named.chain(pointed_at) {
+            if !self.shared.locations.contains(name.text) {
+                self.shared.warn(Problem::new(name.position, format!("no thread has a location `{:.60}`", name.text)));
+            }
+            self.shared.location(name)?;
+        }
+        Ok(())
+    }
+
+    fn declare_registers(&mut self) -> Result<()> {
+        for &Item { thread, name } in self.shown.iter().chain(&self.filtered) {
+            let Some(number) = thread else { continue };
+            let tid = self.tid(number, name)?;
+            let thread = &mut self.threads[tid.index()];
+            if !thread.knows(name.text) {
+                let message = format!("P{number} has no register `{:.60}`, so it is always 0", name.text);
+                self.shared.warn(Problem::new(name.position, message));
+            }
+            thread.register(name)?;
+        }
+        Ok(())
+    }
+
+    fn loc(&self, name: Name<'_>) -> Loc {
+        Loc::new(self.shared.locations.get_index_of(name.text).expect("every name was declared"))
+    }
+
+    fn observable(&self, item: &Item<'s>) -> Observable {
+        let Some(number) = item.thread else { return Observable::Latest(self.loc(item.name)) };
+        let tid = self.tids[&number];
+        let index = self.threads[tid.index()].registers.get_index_of(&Register::Named(item.name.text));
+        Observable::Reg(tid, Reg::new(index.expect("every name was declared")))
+    }
+
+    fn expr(&self, prop: &Prop<'s>, wanted: bool) -> Expr<Observable> {
+        prop.expr(wanted, &|item| self.observable(item), &|value| match *value {
+            Value::Number(number) => number,
+            Value::Address(name) => address(self.loc(name)),
+        })
+    }
+
+    pub fn question(&self) -> Question {
+        // Registers come first, as in herd7's states.
+        let key = |item: &'_ Item<'s>| (item.thread.is_none(), item.thread, item.name.text);
+        let shown: BTreeMap<_, _> = self.shown.iter().map(|item| (key(item), item)).collect();
+        let column = |item: &Item<'s>| Column {
+            name: item.thread.map_or_else(|| item.name.text.to_owned(), |_| item.to_string()),
+            observable: self.observable(item),
+        };
+        let mut seen: BTreeSet<_> = shown.keys().copied().collect();
+        let at_end = |(tid, thread): (_, &Lowered<'_>)| Expr::Var(Observable::Pc(tid)).equals(thread.end.0.into());
+        Question {
+            name: self.file.name.to_owned(),
+            columns: shown.into_values().map(column).collect(),
+            unlisted: self.filtered.iter().filter(|item| seen.insert(key(item))).map(|i| self.observable(i)).collect(),
+            ended: Expr::all(Tid::range(self.threads.len()).zip(&self.threads).map(at_end)),
+            filter: self.expr(&self.file.filter, true),
+            quantifier: self.file.quantifier,
+            proposition: self.expr(&self.file.condition, true),
+            text: self.file.condition.to_string(),
+        }
+    }
+
+    pub fn clauses(&self, question: &Question) -> Vec<Clause> {
+        let whole = (&self.file.condition, self.file.quantifier != Quantifier::Forall);
+        let mut alternatives = Vec::new();
+        whole.0.alternatives(whole.1, &mut alternatives);
+        if alternatives.len() * (self.threads.len() + self.filtered.len()) > MOST_REPEATED {
+            alternatives = vec![whole];
+        }
+        let clause = |(prop, wanted): (&Prop<'s>, bool)| {
+            let text = format!("every thread has ended, and {prop} {}", if wanted { "holds" } else { "does not hold" });
+            let cause = Cause { kind: CauseKind::Condition, position: self.file.position, text };
+            Clause { expr: question.finally(self.expr(prop, wanted)), cause }
+        };
+        let failures = Tid::range(self.threads.len()).zip(&self.threads).flat_map(|(tid, thread)| {
+            let at = move |place: i64| Expr::Var(Observable::Pc(tid)).equals(place);
+            thread.failures.iter().map(move |(place, cause)| Clause { expr: at(place.0.into()), cause: cause.clone() })
+        });
+        alternatives.into_iter().map(clause).chain(failures).collect()
+    }
+
+    pub fn names(&self) -> Names {
+        let locations = Loc::range(self.shared.locations.len()).zip(&self.shared.locations);
+        let values = Arc::new(locations.map(|(loc, &name)| (address(loc), name.to_owned())).collect());
+        let slot = |name: String, hidden| Slot { name, hidden, values: Arc::clone(&values) };
+        let register = |register: &Register<'_>| match register {
+            Register::Named(name) => slot((*name).to_owned(), false),
+            Register::Temporary(number) => slot(format!("${number}"), true),
+        };
+        let threads = self.file.threads.iter().zip(&self.threads).map(|(source, thread)| ThreadNames {
+            name: source.name.text.to_owned(),
+            registers: thread.registers.keys().map(register).collect(),
+            places: thread.code.iter().map(|&(_, position)| PlaceNames { position, ..Default::default() }).collect(),
+        });
+        let named = self.shared.locations.iter().map(|&name| slot(name.to_owned(), false));
+        let fence = self.shared.fenced.then(|| slot("fence".to_owned(), true));
+        Names { threads: threads.collect(), locations: named.chain(fence).collect(), constants: Vec::new() }
+    }
+
+    pub fn into_program(self) -> Program {
+        let locations = self.shared.locations.len() + usize::from(self.shared.fenced);
+        let start = Start {
+            memory: Loc::range(locations).map(|loc| Some(self.memory.get(&loc).copied().unwrap_or(0))).collect(),
+            registers: self.threads.iter().map(|thread| thread.registers.values().copied().collect()).collect(),
+        };
+        let threads = self.threads.into_iter().map(|thread| Thread {
+            registers: thread.registers.len(),
+            code: thread.code.into_iter().map(|(instr, _)| Line { mark: Mark::Unmarked, instr }).collect(),
+        });
+        let (plain, lookups) = Default::default();
+        Program {
+            locations,
+            plain,
+            lookups,
+            threads: threads.collect(),
+            starts: vec![start],
+            constraint: Expr::Const(1),
+        }
+    }
+}

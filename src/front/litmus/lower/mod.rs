@@ -1,0 +1,218 @@
+//! From a thread's syntax tree to core code: here its registers, jumps and statements.
+//!
+//! Invariant: a thread has one `Stop(Ended)`, straight after the code of its body.
+
+mod calls;
+mod values;
+
+use indexmap::IndexMap;
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::ast::{self, Loop, Name, Statement};
+use super::shared::{Shared, address};
+use super::{Problem, Result};
+use crate::front::{Cause, Position, most};
+use crate::program::{Ending, Expr, Instr, Place, Reg};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Register<'s> {
+    Named(&'s str),
+    Temporary(usize),
+}
+
+/// A thread's code and registers. The condition may still name more registers.
+#[derive(Debug, Default)]
+pub struct Lowered<'s> {
+    pub code: Vec<(Instr, Position)>,
+    /// With their initial values.
+    pub registers: IndexMap<Register<'s>, i64>,
+    /// With their addresses.
+    parameters: FxHashMap<&'s str, i64>,
+    pub end: Place,
+    /// The places that a failed check stops at.
+    pub failures: Vec<(Place, Cause)>,
+}
+
+impl<'s> Lowered<'s> {
+    fn allocate(&mut self, register: Register<'s>, initial: i64, position: Position) -> Result<Reg> {
+        let entry = self.registers.entry(register);
+        let index = entry.index();
+        if index == most::REGISTERS {
+            return Err(Problem::over(position, "registers in one thread", most::REGISTERS));
+        }
+        entry.or_insert(initial);
+        Ok(Reg::new(index))
+    }
+
+    /// A parameter starts as its address, and any other register as 0.
+    pub fn register(&mut self, name: Name<'s>) -> Result<Reg> {
+        let initial = self.parameters.get(name.text).copied().unwrap_or(0);
+        self.allocate(Register::Named(name.text), initial, name.position)
+    }
+
+    pub fn knows(&self, name: &str) -> bool {
+        self.registers.contains_key(&Register::Named(name)) || self.parameters.contains_key(name)
+    }
+}
+
+/// A place that may not be known yet. Until the thread is finished, jumps hold labels in place of places.
+#[derive(Clone, Copy, Debug)]
+struct Label(Place);
+
+struct Lowering<'a, 's> {
+    shared: &'a mut Shared<'s>,
+    out: Lowered<'s>,
+    labels: Vec<Place>,
+    /// Where `break` and `continue` go, innermost last.
+    loops: Vec<(Label, Label)>,
+    end: Label,
+    /// Where a thread goes that follows a null pointer, if any can.
+    lost: Option<(Label, Position)>,
+    failures: Vec<(Label, Cause)>,
+    /// How many temporaries the current statement uses.
+    temporaries: usize,
+    /// The named registers that some arithmetic is assigned to.
+    computed: FxHashSet<Reg>,
+}
+
+/// Compiles `thread`, whose registers have the `initial` values given. All locations must be known by now.
+pub fn thread<'s>(
+    thread: &ast::Thread<'s>,
+    initial: &[(Name<'s>, Option<i64>)],
+    shared: &mut Shared<'s>,
+) -> Result<Lowered<'s>> {
+    let mut out = Lowered::default();
+    for &parameter in &thread.parameters {
+        out.parameters.insert(parameter.text, address(shared.location(parameter)?));
+    }
+    for &(name, value) in initial {
+        let reg = out.register(name)?;
+        out.registers[reg.index()] = value.unwrap_or(out.registers[reg.index()]);
+    }
+    for &variable in &thread.variables {
+        out.register(variable)?;
+    }
+    let mut lowering = Lowering {
+        shared,
+        out,
+        labels: vec![Place(0)],
+        loops: Vec::new(),
+        end: Label(Place(0)),
+        lost: None,
+        failures: Vec::new(),
+        temporaries: 0,
+        computed: FxHashSet::default(),
+    };
+    lowering.statement(&thread.body)?;
+    lowering.finish(thread.end)
+}
+
+impl<'s> Lowering<'_, 's> {
+    fn here(&self) -> Place {
+        Place::new(self.out.code.len())
+    }
+
+    fn label(&mut self) -> Label {
+        self.labels.push(self.here());
+        Label(Place::new(self.labels.len() - 1))
+    }
+
+    fn put(&mut self, label: Label) {
+        self.labels[label.0.index()] = self.here();
+    }
+
+    fn emit(&mut self, instr: Instr, position: Position) -> Result<()> {
+        self.shared.instructions += 1;
+        if self.shared.instructions > most::INSTRUCTIONS {
+            return Err(Problem::over(position, "instructions", most::INSTRUCTIONS));
+        }
+        self.out.code.push((instr, position));
+        Ok(())
+    }
+
+    fn jump_if(&mut self, test: Expr<Reg>, target: Label, position: Position) -> Result<()> {
+        if test == Expr::Const(0) { Ok(()) } else { self.emit(Instr::Branch(test, target.0), position) }
+    }
+
+    fn jump(&mut self, target: Label, position: Position) -> Result<()> {
+        self.emit(Instr::goto(target.0), position)
+    }
+
+    fn temporary(&mut self, position: Position) -> Result<Reg> {
+        self.temporaries += 1;
+        self.out.allocate(Register::Temporary(self.temporaries), 0, position)
+    }
+
+    fn finish(mut self, position: Position) -> Result<Lowered<'s>> {
+        self.out.end = self.here();
+        self.put(self.end);
+        self.emit(Instr::Stop(Ending::Ended), position)?;
+        if let Some((label, position)) = self.lost {
+            self.put(label);
+            self.emit(Instr::Stop(Ending::Assumed), position)?;
+        }
+        for (label, cause) in std::mem::take(&mut self.failures) {
+            let place = self.here();
+            self.put(label);
+            self.emit(Instr::Stop(Ending::Failed), cause.position)?;
+            self.out.failures.push((place, cause));
+        }
+        for (instr, _) in &mut self.out.code {
+            let targets = match instr {
+                Instr::Branch(_, target) => std::slice::from_mut(target),
+                Instr::Choose(targets) => targets,
+                _ => continue,
+            };
+            targets.iter_mut().for_each(|target| *target = self.labels[target.index()]);
+        }
+        Ok(self.out)
+    }
+
+    fn statement(&mut self, statement: &Statement<'s>) -> Result<()> {
+        self.temporaries = 0;
+        match statement {
+            Statement::Expr(expr) => self.effect(expr),
+            Statement::Block(statements) => statements.iter().try_for_each(|inner| self.statement(inner)),
+            Statement::If(test, yes, no) => {
+                let (otherwise, done) = (self.label(), self.label());
+                self.jump_unless(test, otherwise)?;
+                self.statement(yes)?;
+                if no.is_some() {
+                    self.jump(done, test.position)?;
+                }
+                self.put(otherwise);
+                no.iter().try_for_each(|no| self.statement(no))?;
+                self.put(done);
+                Ok(())
+            }
+            Statement::Loop(repetition) => self.repeat(repetition),
+            Statement::Break(position) | Statement::Continue(position) => {
+                let outside = || Problem::new(*position, "this statement is outside any loop");
+                let &(done, again) = self.loops.last().ok_or_else(outside)?;
+                self.jump(if let Statement::Break(_) = statement { done } else { again }, *position)
+            }
+            Statement::Return(position) => self.jump(self.end, *position),
+        }
+    }
+
+    fn jump_unless(&mut self, test: &ast::Expr<'s>, target: Label) -> Result<()> {
+        let value = self.value(test)?;
+        self.jump_if(values::negate(value), target, test.position)
+    }
+
+    fn repeat(&mut self, Loop { test, step, body, test_first }: &Loop<'s>) -> Result<()> {
+        let (top, again, done) = (self.label(), self.label(), self.label());
+        if *test_first {
+            self.jump_unless(test, done)?;
+        }
+        self.loops.push((done, again));
+        self.statement(body)?;
+        self.loops.pop();
+        self.put(again);
+        step.iter().try_for_each(|step| self.effect(step))?;
+        let repeats = if *test_first { Expr::Const(1) } else { self.value(test)? };
+        self.jump_if(repeats, top, test.position)?;
+        self.put(done);
+        Ok(())
+    }
+}
