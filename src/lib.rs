@@ -22,3 +22,5 @@ mod search;
 mod tables;
 #[cfg(test)]
 mod testing;
+
+pub use api::*;

@@ -59,12 +59,12 @@ struct Outcome {
 
 pub fn run(args: Args) -> Status {
     let model = args.model.model;
-    let destinations = match args.races && model == Model::Sc {
-        true => Err(Diagnostic::general("--races does not go with --model sc: under SC nothing races")),
-        false => args.cert.as_ref().map(|path| destinations::of_option(path, &args.files)).transpose(),
-    };
-    let destinations = match destinations {
-        Ok(destinations) => destinations.unwrap_or_default(),
+    let prepared = Question::new(model, args.races, args.hangs).and_then(|question| {
+        let destinations = args.cert.as_ref().map(|path| destinations::of_option(path, &args.files)).transpose()?;
+        Ok((question, destinations.unwrap_or_default()))
+    });
+    let (question, destinations) = match prepared {
+        Ok(prepared) => prepared,
         Err(error) => {
             for file in args.files.iter().filter(|_| args.json) {
                 output::json(&Report::of_error(&file.display().to_string(), model, &error).record);
@@ -73,21 +73,18 @@ pub fn run(args: Args) -> Status {
         }
     };
     let options = args.search.options();
-    let statuses = args
-        .files
-        .iter()
-        .enumerate()
-        .map(|(index, path)| check(&args, path, options, destinations.get(index).map(PathBuf::as_path)));
+    let statuses = args.files.iter().enumerate().map(|(index, path)| {
+        let (path, reading) = (path.clone(), args.reading.clone());
+        let job = Job { path, reading, question, options, wants_certificate: args.cert.is_some() };
+        check(&args, job, destinations.get(index).map(PathBuf::as_path))
+    });
     statuses.max().unwrap_or_default()
 }
 
-fn check(args: &Args, path: &Path, options: search::Options, destination: Option<&Path>) -> Status {
-    let file = path.display().to_string();
-    let question = Question { model: args.model.model, write_races: args.races, hangs: args.hangs };
-    let reading = args.reading.clone();
-    let job = Job { path: path.to_owned(), reading, question, options, wants_certificate: destination.is_some() };
+fn check(args: &Args, job: Job, destination: Option<&Path>) -> Status {
+    let (file, model) = (job.path.display().to_string(), job.question.model);
     let Watched { result, seconds, peak_bytes } = watch(&file, &args.limits, move |budget| job.run(budget));
-    let mut outcome = result.unwrap_or_else(|stopped| Outcome::unknown(&file, question.model, stopped.reason()));
+    let mut outcome = result.unwrap_or_else(|stopped| Outcome::unknown(&file, model, stopped.reason()));
     if let Some(destination) = destination {
         outcome.save(destination);
     }

@@ -6,10 +6,12 @@
 mod args;
 mod check;
 mod destinations;
+mod export;
 mod litmus;
 mod memory;
 mod output;
 mod signals;
+mod verify;
 mod watch;
 
 use std::process::ExitCode;
@@ -30,6 +32,10 @@ struct Cli {
 enum Command {
     /// Decide whether each program can reach a violation
     Check(Box<check::Args>),
+    /// Check certificates, replay them in Coq, and print their theorems
+    Verify(verify::Args),
+    /// Write a folder in which `make` replays a certificate with Coq alone
+    Export(export::Args),
     /// List the final states of C litmus tests, as herd7 does
     Litmus(litmus::Args),
     /// Print a completion script for a shell
@@ -63,6 +69,8 @@ pub fn main() -> ExitCode {
     signals::install();
     let status = match command {
         Command::Check(args) => check::run(*args),
+        Command::Verify(args) => verify::run(args),
+        Command::Export(args) => export::run(args),
         Command::Litmus(args) => litmus::run(args),
         Command::Completions { shell } => {
             let mut script = Vec::new();

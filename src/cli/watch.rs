@@ -4,6 +4,7 @@
 //! if it is late, and leaves it behind.
 
 use std::io::IsTerminal;
+use std::path::Path;
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::mpsc::{self, Receiver, RecvTimeoutError};
 use std::sync::{Arc, LazyLock};
@@ -12,7 +13,8 @@ use std::time::Duration;
 use indicatif::{ProgressBar, ProgressStyle};
 
 use super::args::Limits;
-use super::{memory, signals};
+use super::{Status, memory, output, signals};
+use crate::front::{self, Diagnostic};
 use crate::limits::{Budget, Limit, Phase, STACK_BYTES, resident_bytes};
 use crate::report::doubt::Reason;
 use crate::report::escape;
@@ -81,6 +83,22 @@ pub fn watch<T: Send + 'static>(
         memory::release();
     }
     Watched { result, seconds, peak_bytes: watcher.peak_bytes }
+}
+
+/// Runs work that has no limits of its own, for a command that takes one file. What goes wrong is reported.
+pub fn watch_alone<T: Send + 'static>(
+    path: &Path,
+    work: impl FnOnce(&Budget) -> Result<T, front::Error> + Send + 'static,
+) -> Result<T, Status> {
+    let label = path.display().to_string();
+    let stopped = match watch(&label, &Limits::default(), work).result {
+        Ok(Ok(result)) => return Ok(result),
+        Ok(Err(front::Error::Input(error))) => return Err(output::refuse(&error)),
+        Ok(Err(front::Error::Limit(limit))) => limit.into(),
+        Err(stopped) => stopped,
+    };
+    output::refuse(&Diagnostic::general(format!("{label}: {stopped}")));
+    Err(Status::Unknown)
 }
 
 struct Watcher<'a> {

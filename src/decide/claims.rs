@@ -4,7 +4,8 @@
 
 use super::Question;
 use crate::certificate::{Certificate, Evidence, Proof};
-use crate::front::{CauseKind, Compiled};
+use crate::front::{self, CauseKind, Compiled, Diagnostic};
+use crate::limits::{Budget, Limit};
 use crate::program::{Model, Property};
 
 /// What must be unreachable for `safe`. That includes leaving the range of values that the reader numbered.
@@ -40,6 +41,8 @@ pub enum Meaning {
     Unsafe,
     /// This one of the `reachable` lines can't hold.
     Unreachable(usize),
+    /// The final states of a litmus test, with a sentence for each claim.
+    Outcomes(Vec<String>),
 }
 
 /// How a certificate differs from what a source compiles to.
@@ -57,10 +60,39 @@ pub enum Mismatch {
     Further,
 }
 
-impl Question {
-    /// The question that a proof answers.
-    pub fn of(proof: &Proof) -> Question {
-        Question { model: proof.model, write_races: proof.property.write_races, hangs: proof.property.hangs }
+/// A source, and what a certificate claims of it.
+#[derive(Clone, Debug)]
+pub struct Sourced {
+    pub compiled: Compiled,
+    pub meaning: Meaning,
+}
+
+/// Why a certificate does not speak of a source.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+pub enum Unsourced {
+    #[error("the source does not compile with the settings that the certificate records: {0}")]
+    Input(Diagnostic),
+    #[error(transparent)]
+    Mismatch(Mismatch),
+}
+
+/// Compares `certificate` with the source that it carries.
+pub fn carried(certificate: &Certificate, budget: &Budget) -> Result<Result<Sourced, Unsourced>, Limit> {
+    compare(certificate, certificate.source.compile(certificate.proof.model, budget))
+}
+
+/// Compares `certificate` with the result of compiling some source.
+pub fn compare(
+    certificate: &Certificate,
+    compiled: Result<Compiled, front::Error>,
+) -> Result<Result<Sourced, Unsourced>, Limit> {
+    match compiled {
+        Err(front::Error::Limit(limit)) => Err(limit),
+        Err(front::Error::Input(error)) => Ok(Err(Unsourced::Input(error))),
+        Ok(compiled) => Ok(match identify(certificate, &compiled) {
+            Ok(meaning) => Ok(Sourced { compiled, meaning }),
+            Err(mismatch) => Err(Unsourced::Mismatch(mismatch)),
+        }),
     }
 }
 
@@ -70,7 +102,7 @@ pub fn identify(certificate: &Certificate, compiled: &Compiled) -> Result<Meanin
         return Err(Mismatch::Program);
     }
     let Proof { model, property, evidence } = &certificate.proof;
-    let question = Question::of(&certificate.proof);
+    let question = Question { model: *model, write_races: property.write_races, hangs: property.hangs };
     let refuted_goal = (0..compiled.goals.len()).find(|&index| goal(compiled, index) == *property);
     let (meaning, expected) = match (evidence, refuted_goal) {
         (Evidence::Witness(_), _) => (Meaning::Unsafe, violation(compiled, question)),

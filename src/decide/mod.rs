@@ -11,7 +11,7 @@ use std::time::{Duration, Instant};
 
 use crate::certificate::{Certificate, Evidence, Proof};
 use crate::check::{self, Violation};
-use crate::front::{self, Cause, CauseKind, Compiled, Files, Format, Settings};
+use crate::front::{self, Cause, CauseKind, Compiled, Diagnostic, Files, Format, Settings};
 use crate::limits::{Budget, Limit, Phase};
 use crate::machine::{Run, Witness};
 use crate::program::{Loc, Model, Program, Property, Tid};
@@ -27,6 +27,15 @@ pub struct Question {
     /// Never set under SC.
     pub write_races: bool,
     pub hangs: bool,
+}
+
+impl Question {
+    pub fn new(model: Model, write_races: bool, hangs: bool) -> Result<Question, Diagnostic> {
+        if write_races && model == Model::Sc {
+            return Err(Diagnostic::general("--races does not go with --model sc: races are not checked under SC"));
+        }
+        Ok(Question { model, write_races, hangs })
+    }
 }
 
 #[derive(Clone, Debug)]

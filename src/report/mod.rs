@@ -2,12 +2,14 @@
 //!
 //! Invariant: all that is meant for a terminal is a [`Text`], which lets no control character through.
 
+pub mod audit;
 pub mod diagnostic;
 pub mod doubt;
 pub mod fault;
 pub mod json;
 mod naming;
 mod text;
+pub mod theorem;
 pub mod trace;
 pub mod verdict;
 mod waiting;
@@ -15,7 +17,7 @@ mod waiting;
 pub use naming::Naming;
 pub use text::{Text, escape, style};
 
-use crate::program::Model;
+use crate::program::{Model, Property};
 
 /// A remark on `file`, for standard error.
 pub fn note(file: &str, note: &str) -> Text {
@@ -41,4 +43,11 @@ pub fn list(items: &[impl AsRef<str>], conjunction: &str) -> String {
         Some((last, earlier)) if !earlier.is_empty() => format!("{} {conjunction} {last}", earlier.join(", ")),
         _ => items.concat(),
     }
+}
+
+/// The kinds of race and hang that `property` counts as bad.
+pub fn counted(property: &Property) -> Vec<&'static str> {
+    let Property { data_races, write_races, hangs, .. } = *property;
+    let flags = [(data_races, "data race"), (write_races, "write/write race"), (hangs, "hang")];
+    flags.into_iter().filter(|(counts, _)| *counts).map(|(_, name)| name).collect()
 }

@@ -4,9 +4,9 @@ use super::doubt::Reason;
 use super::fault::Account;
 use super::json::{Record, Step, Violation};
 use super::trace::Trace;
-use super::{Naming, Text, count, diagnostic, list, model_name, note, style};
+use super::{Naming, Text, count, counted, diagnostic, list, model_name, note, style};
 use crate::certificate::Evidence;
-use crate::decide::{Counterexample, Decision, Doubt, Verdict};
+use crate::decide::{Counterexample, Decision, Doubt, Verdict, claims};
 use crate::front::Diagnostic;
 use crate::limits::Budget;
 use crate::program::{Model, Property};
@@ -92,9 +92,7 @@ impl Report {
 
     fn safe(&mut self, decision: &Decision) {
         let Decision { compiled, question, .. } = decision;
-        let plain = question.model != Model::Sc && !compiled.program.plain.is_empty();
-        let flags = [(plain, "data race"), (question.write_races, "write/write race"), (question.hangs, "hang")];
-        let absent: Vec<&str> = flags.into_iter().filter(|(counts, _)| *counts).map(|(_, name)| name).collect();
+        let absent = counted(&claims::safety(compiled, *question));
         self.headline("safe", style::GOOD);
         if !absent.is_empty() {
             self.text.plain(format_args!(", with no {}", list(&absent, "or")));

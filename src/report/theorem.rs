@@ -1,0 +1,196 @@
+//! What a certificate's theorems say, in words, and what they leave out.
+//!
+//! Invariant: the source's names are used only if that source compiles to the certificate's program and properties.
+
+use serde::Serialize;
+
+use super::{Naming, Text, count, counted, list, model_name, style};
+use crate::certificate::{Certificate, Evidence, Proof};
+use crate::decide::claims::{Meaning, Sourced};
+use crate::front::{Cause, CauseKind, Compiled};
+use crate::program::{Expr, Model, Program};
+
+/// How many of one property's clauses are spelt out.
+const MOST_CLAUSES: usize = 3;
+
+#[derive(Clone, Debug, Serialize)]
+pub struct Statement {
+    /// `safe`, `unsafe`, or `outcomes` for a litmus test's final states.
+    #[serde(skip)]
+    pub verdict: &'static str,
+    pub theorems: Vec<Theorem>,
+    /// The constants and settings that the source was read with, and all that its reader assumed.
+    pub assumptions: Vec<String>,
+    /// What a reader might take the theorems to cover, and they don't.
+    pub not_covered: Vec<String>,
+}
+
+#[derive(Clone, Debug, Serialize)]
+pub struct Theorem {
+    /// As Coq states it.
+    pub statement: String,
+    pub meaning: String,
+    /// The bad states that `meaning` refers to, if it does.
+    pub states: Vec<String>,
+}
+
+impl Statement {
+    pub fn new(certificate: &Certificate, sourced: Option<&Sourced>) -> Statement {
+        let Certificate { program, proof, .. } = certificate;
+        let verdict = match (sourced.map(|sourced| &sourced.meaning), &proof.evidence) {
+            (Some(Meaning::Outcomes(_)), _) => "outcomes",
+            (Some(Meaning::Safe), _) | (None, Evidence::Basis(_)) => "safe",
+            _ => "unsafe",
+        };
+        let theorems = certificate.proofs().enumerate().map(|(claim, proof)| Theorem::new(claim, proof, sourced));
+        Statement {
+            verdict,
+            theorems: theorems.collect(),
+            assumptions: sourced.map_or(Vec::new(), |sourced| assumptions(&sourced.compiled)),
+            not_covered: not_covered(program, proof, verdict == "safe"),
+        }
+    }
+
+    pub fn text(&self) -> Text {
+        let mut text = Text::default();
+        for Theorem { statement, meaning, states } in &self.theorems {
+            text.plain("  ").styled(style::STRONG, statement).line("").line(format_args!("    {meaning}"));
+            for state in states {
+                text.line(format_args!("    - {state}"));
+            }
+        }
+        for (heading, items) in [("As read:", &self.assumptions), ("Not covered:", &self.not_covered)] {
+            if !items.is_empty() {
+                text.plain("  ").styled(style::STRONG, heading).line("");
+            }
+            for item in items {
+                text.line(format_args!("    - {item}"));
+            }
+        }
+        text
+    }
+}
+
+impl Theorem {
+    fn new(claim: usize, proof: &Proof, sourced: Option<&Sourced>) -> Theorem {
+        let model = model_name(proof.model);
+        let reachable = matches!(proof.evidence, Evidence::Witness(_));
+        let (negation, runs) = if reachable { ("", "some run") } else { ("~ ", "no run, however long,") };
+        let statement = format!("{negation}reachable {model} program bad");
+        let goal = |compiled: &Compiled, index: usize| {
+            let (naming, position) = (Naming::new(compiled), compiled.goals[index].cause.position);
+            let line = naming.line(position);
+            let meaning = format!("Under {model}, {runs} satisfies {line}: {}", naming.source_line(position));
+            Theorem { statement: statement.clone(), meaning, states: Vec::new() }
+        };
+        let mut states = match sourced {
+            Some(Sourced { meaning: Meaning::Outcomes(sentences), .. }) => {
+                return Theorem { statement, meaning: sentences[claim].clone(), states: Vec::new() };
+            }
+            Some(Sourced { compiled, meaning: Meaning::Unreachable(index) }) => return goal(compiled, *index),
+            Some(Sourced { compiled, .. }) if claim > 0 => return goal(compiled, claim - 1),
+            Some(Sourced { compiled, .. }) => clauses(compiled, reachable),
+            None if proof.property.clauses.is_empty() => Vec::new(),
+            None => vec![format!("the certificate's property, of {}", count(proof.property.clauses.len(), "clause"))],
+        };
+        states.extend(counted(&proof.property).into_iter().map(|name| format!("a {name}")));
+        let meaning = match states.len() {
+            0 => "Nothing counts as a violation, so this says nothing.".to_owned(),
+            1 => format!("Under {model}, {runs} reaches:"),
+            _ => format!("Under {model}, {runs} reaches {} of:", if reachable { "one" } else { "any" }),
+        };
+        Theorem { statement, meaning, states }
+    }
+}
+
+/// The violations, a line for each that the user wrote, and one for each kind that the reader added.
+fn clauses(compiled: &Compiled, reachable: bool) -> Vec<String> {
+    let naming = Naming::new(compiled);
+    let mut groups: indexmap::IndexMap<_, Vec<&Cause>> = Default::default();
+    for cause in compiled.clauses.iter().map(|clause| &clause.cause) {
+        let own_line = built_in(cause.kind).is_none().then_some(cause.position);
+        if !(reachable && cause.kind == CauseKind::Range) {
+            groups.entry((cause.kind, own_line)).or_default().push(cause);
+        }
+    }
+    let line = |causes: &Vec<&Cause>| match built_in(causes[0].kind) {
+        Some(name) => {
+            let mut positions: Vec<_> = causes.iter().map(|cause| cause.position).collect();
+            positions.sort();
+            let mut lines: Vec<String> = positions.into_iter().map(|position| naming.line(position)).collect();
+            lines.dedup();
+            format!("{name} ({})", abridged(lines))
+        }
+        None => {
+            let texts: indexmap::IndexSet<String> = causes.iter().map(|cause| cause.text.clone()).collect();
+            format!("{} ({})", abridged(texts.into_iter().collect()), naming.line(causes[0].position))
+        }
+    };
+    groups.values().map(line).collect()
+}
+
+/// What a kind of clause that belongs to the code, and not to a property, is called.
+fn built_in(kind: CauseKind) -> Option<&'static str> {
+    match kind {
+        CauseKind::Assertion => Some("a failed assertion"),
+        CauseKind::Index => Some("an index out of range"),
+        CauseKind::Division => Some("a division by zero"),
+        CauseKind::Shift => Some("a negative shift"),
+        CauseKind::Evaluation => Some("an expression with no value"),
+        CauseKind::Range => Some("a value that the reader did not number"),
+        CauseKind::Exclusive | CauseKind::Never | CauseKind::Invariant | CauseKind::Condition | CauseKind::Goal => None,
+    }
+}
+
+fn abridged(mut items: Vec<String>) -> String {
+    if items.len() > MOST_CLAUSES + 1 {
+        let rest = items.split_off(MOST_CLAUSES).len();
+        items.push(format!("{rest} more"));
+    }
+    list(&items, "or")
+}
+
+fn assumptions(compiled: &Compiled) -> Vec<String> {
+    let settings = &compiled.source.settings;
+    let defines = settings.defines.iter().map(|(name, value)| format!("-D {name}={value}"));
+    let named =
+        [("cfg", settings.cfg.as_slice()), ("invariant", &settings.invariants), ("guard", settings.guard.as_slice())];
+    let named = named.into_iter().flat_map(|(flag, names)| names.iter().map(move |name| format!("--{flag} {name}")));
+    let options: Vec<String> = defines.chain(named).collect();
+    let constants: Vec<String> = compiled.names.constants.iter().map(|(name, v)| format!("{name} = {v}")).collect();
+    let mut lines = Vec::new();
+    if !options.is_empty() {
+        lines.push(format!("options: {}", options.join(" ")));
+    }
+    if !constants.is_empty() {
+        lines.push(format!("constants: {}", constants.join(", ")));
+    }
+    lines.extend(compiled.notes.iter().cloned());
+    lines
+}
+
+fn not_covered(program: &Program, proof: &Proof, safety: bool) -> Vec<String> {
+    let Proof { model, property, evidence } = proof;
+    if let Evidence::Witness(_) = evidence {
+        let stronger = match model {
+            Model::Ra => "SRA and SC, which may forbid this run",
+            Model::Sra => "SC, which may forbid this run",
+            Model::Sc => return Vec::new(),
+        };
+        return vec![stronger.to_owned()];
+    }
+    let weak = *model != Model::Sc;
+    let instance = format!("any instance but this one, of {}", count(program.threads.len(), "thread"));
+    let gaps = [
+        (true, &*instance),
+        (*model == Model::Sc, "SRA and RA, which allow more runs"),
+        (*model == Model::Sra && !property.write_races, "RA, C11's model, which allows more runs (--model ra)"),
+        (weak, "relaxed and mixed-size accesses: every load acquires and every store releases"),
+        (!weak && !matches!(program.constraint, Expr::Const(1)), "runs that go on from a state outside the constraint"),
+        (safety && !property.data_races && !program.plain.is_empty(), "data races on the plain locations"),
+        (safety && *model == Model::Sra && !property.write_races, "write/write races (--races)"),
+        (safety && !property.hangs, "hangs (--hangs), and liveness in general"),
+        (safety && property.hangs, "liveness other than hangs, such as starvation"),
+    ];
+    gaps.into_iter().filter(|(applies, _)| *applies).map(|(_, gap)| gap.to_owned()).collect()
+}
