@@ -183,7 +183,7 @@ Definition examine (d : region) (g : pattern) : verdict :=
           | [] => Shrunk (Region (cut_set s k b) had)
           | wanted => Pending (Pattern [first] wanted)
           end
-      | (k', b') :: _ as later =>
+      | ((k', b') :: _) as later =>
           if disjoint (set_at s k') b' then Apart else Pending (Pattern (first :: later) wanted)
       end
   end.

@@ -172,9 +172,9 @@ Definition cover_in_boxes (boxes gs : list pattern) (d : region) : bool :=
 
 Definition check_rule (boxes gs : list pattern) (c : region) (t : tid) (k : positive) (step : set * rule) : bool :=
   let (from, r) := step in
-  let s := free (region_sets c) (rule_writes r) in
+  let s := replace (free (region_sets c) (rule_writes r)) k from in
   if touches s (rule_reads r) then
-    let s := replace (narrow s (rule_reads r)) k from in
+    let s := narrow s (rule_reads r) in
     all (fun ls => cover_in_boxes boxes gs (Region s ls)) (lists_before t (rule_kind r) (region_lists c))
   else true.
 
