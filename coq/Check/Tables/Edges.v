@@ -1,0 +1,134 @@
+(** The automata: each listed state's edges and escapes, and the cubes of escapes and races. *)
+
+From Coq Require Import List BinInt BinNat Bool.
+From Sracert.Spec Require Import Graph Program Reachable.
+From Sracert.Check.Cubes Require Import Syntax Tries.
+From Sracert.Check.Tables Require Import Trie Step Live Hashing Settle Paths.
+Import ListNotations.
+Local Open Scope lazy_bool_scope.
+
+(** The tables that a certificate lists. *)
+Record listing := Listing { listed_values : list (list (option value)); listed_states : list (list snapshot) }.
+
+(** A thread or location that does not exist has one entry, and never leaves it. *)
+Definition value_table (L : listing) (x : loc) : list (option value) := nth x (listed_values L) [None].
+Definition state_table (L : listing) (t : tid) : list snapshot := nth t (listed_states L) [Snap 0%N []].
+
+Definition hash_value (v : option value) : positive := mix_option mix_Z v xH.
+Definition hash_snapshot (k : snapshot) : positive :=
+  mix_N (snap_pc k) (fold_right (fun '(r, v) h => mix_Z v (mix_N r h)) xH (snap_regs k)).
+
+(** What is worked out once for a program and its listing, each part when it is first needed. *)
+Record workings := Workings {
+  code : compiled;
+  numbered_values : loc -> list (N * option value);
+  value_position : loc -> option value -> option N;
+  state_position : tid -> snapshot -> option N;
+  settled : tid -> snapshot -> snapshot
+}.
+
+Definition workings_of (m : model) (p : program) (bad : property) (L : listing) : workings :=
+  let c := compile p in
+  let (locations, threads) := (length (listed_values L), length (listed_states L)) in
+  Workings c
+    (memo locations (fun x => number 0 (value_table L x)))
+    (memo locations (fun x => position hash_value (option_eqb Z.eqb) (value_table L x)))
+    (memo threads (fun t => position hash_snapshot snapshot_eqb (state_table L t)))
+    (memo threads (settle m p bad c)).
+
+(** * Edges and escapes *)
+
+Inductive move :=
+| Edge (tr : trail) (label : action) (target : N)
+| Escape (tr : trail).
+
+Definition access_of (w : workings) (tr : trail) (entry : loc * (Z * bool)) : option access :=
+  let '(x, (v, written)) := entry in
+  let read := assoc x (first_reads tr) in
+  if written then option_map (fun i => Access x read (Some i)) (value_position w x (Some v))
+  else Some (Access x read None).
+
+Definition move_of (w : workings) (t : tid) (path : trail * option snapshot) : move :=
+  match path with
+  | (tr, Some k) =>
+      match all_some (access_of w tr) (touched tr), state_position w t (settled w t k) with
+      | Some label, Some target => Edge tr label target
+      | _, _ => Escape tr
+      end
+  | (tr, None) => Escape tr
+  end.
+
+Definition moves_from (m : model) (w : workings) (t : tid) (k : snapshot) : list move :=
+  map (move_of w t) (paths m (code w) (numbered_values w) t stride_limit k untouched []).
+
+Record node := Node { node_position : N; node_state : snapshot; node_moves : list move }.
+
+Definition nodes_of (m : model) (w : workings) (L : listing) : tid -> list node :=
+  memo (length (listed_states L)) (fun t =>
+    map (fun '(i, k) => Node i k (moves_from m w t k)) (number 0 (state_table L t))).
+
+Definition access_eqb (a b : access) : bool :=
+  Nat.eqb (Syntax.accessed a) (Syntax.accessed b) &&& option_eqb N.eqb (value_read a) (value_read b) &&&
+  option_eqb N.eqb (value_written a) (value_written b).
+
+Definition hash_action : action -> positive :=
+  fold_right (fun '(Access x read written) h => mix_nat x (mix_option mix_N read (mix_option mix_N written h))) xH.
+
+Definition automaton (nodes : list node) : list group :=
+  map (fun '(label, edges) => Group label edges)
+    (gather hash_action (list_eqb access_eqb)
+       (flat_map (fun n =>
+          flat_map (fun mv => match mv with Edge _ label target => [(label, (node_position n, target))] | _ => [] end)
+            (node_moves n)) nodes)).
+
+(** * Escapes and races, as cubes *)
+
+(** What an escape asks of memory: its reads, and whether they may be of any message in view. *)
+Definition demand := (bool * list (loc * N))%type.
+
+Definition demand_of (m : model) (tr : trail) : demand :=
+  (is_weak m &&& match touched tr with [(_, (_, false))] => true | _ => false end, first_reads tr).
+
+Definition demand_eqb (a b : demand) : bool :=
+  eqb (fst a) (fst b) &&& list_eqb (fun '(x, i) '(y, j) => Nat.eqb x y &&& N.eqb i j) (snd a) (snd b).
+
+Definition hash_demand (d : demand) : positive := fold_right (fun '(x, i) h => mix_nat x (mix_N i h)) xH (snd d).
+
+Definition escape_cube (t : tid) (d : demand) (sources : list N) : cube :=
+  let at_sources := [(t, mask_of sources)] in
+  if fst d then Cube at_sources [] (map (fun '(x, i) => (t, [Read x (mask_of [i]) false Anyone])) (snd d))
+  else Cube at_sources (map (fun '(x, i) => (x, mask_of [i])) (snd d)) [].
+
+Definition escape_cubes (m : model) (t : tid) (nodes : list node) : list cube :=
+  map (fun '(d, sources) => escape_cube t d sources)
+    (gather hash_demand demand_eqb
+       (flat_map (fun n =>
+          flat_map (fun mv => match mv with Escape tr => [(demand_of m tr, node_position n)] | _ => [] end)
+            (node_moves n)) nodes)).
+
+Definition race_counts (p : program) (bad : property) (i : instr) (x : loc) : bool :=
+  (write_races bad &&& match i with Store _ _ => true | _ => false end) |||
+  (data_races bad &&& any (Nat.eqb x) (plain p)).
+
+Definition race_site (p : program) (bad : property) (c : compiled) (t : tid) (k : snapshot) : list loc :=
+  match line_at c t k with
+  | Some (_, i) => match accessed c k i with Some x => if race_counts p bad i x then [x] else [] | None => [] end
+  | None => []
+  end.
+
+Definition race_cubes (p : program) (bad : property) (c : compiled) (t : tid) (nodes : list node) : list cube :=
+  map (fun '(x, sources) => Cube [(t, mask_of sources)] [] [(t, [Read x 0%N true Anyone])])
+    (gather Pos.of_succ_nat Nat.eqb
+       (flat_map (fun n => map (fun x => (x, node_position n)) (race_site p bad c t (node_state n))) nodes)).
+
+(** * Starts *)
+
+Definition start_entries (p : program) (w : workings) (st : start) : option (list N * list N) :=
+  let (thread_count, location_count) := (length (threads p), locations p) in
+  if Nat.eqb (length (start_registers st)) thread_count &&& Nat.eqb (length (start_memory st)) location_count then
+    match all_some (fun t => state_position w t (settled w t (start_snapshot st t))) (List.seq 0 thread_count),
+          all_some (fun x => value_position w x (start_values st x)) (List.seq 0 location_count) with
+    | Some states, Some values => Some (states, values)
+    | _, _ => None
+    end
+  else None.

@@ -1,0 +1,191 @@
+(** Trees, which cut the whole space into pieces, and what is known of an expression on a piece.
+
+    What is known on a piece is known on every part of it. So an expression is
+    simplified as the tree goes down, and a leaf has little left to look at. *)
+
+From Coq Require Import List BinInt BinNat Bool.
+From Sracert.Spec Require Import Graph Program.
+From Sracert.Check.Tables Require Import Trie Eval Step Hashing Atoms Edges.
+From Sracert.Check.Cubes Require Import Syntax Tries.
+Import ListNotations.
+Local Open Scope lazy_bool_scope.
+
+Inductive tree :=
+| Clear
+| Cover (needs : list need)
+| Split (c : component) (s : mask) (inside outside : tree).
+
+(** * Pieces *)
+
+Definition table_size (L : listing) (c : component) : nat :=
+  match c with OfThread t => length (state_table L t) | OfLocation x => length (value_table L x) end.
+
+(** The entries left to a component, both as the mask that a cube takes and as a set that is quick to test. *)
+Definition range := (mask * set)%type.
+
+(** A component that is not listed has its whole table. *)
+Definition piece := list (component * range).
+
+Fixpoint range_in (d : piece) (c : component) : option range :=
+  match d with [] => None | (c', r) :: d => if component_eqb c c' then Some r else range_in d c end.
+
+Definition set_in (d : piece) (c : component) : set :=
+  match range_in d c with Some r => snd r | None => Everything end.
+
+Definition with_range (d : piece) (c : component) (r : range) : piece :=
+  (c, r) :: filter (fun entry => negb (component_eqb c (fst entry))) d.
+
+(** The part of [c]'s range that lies in [s], and the rest. *)
+Definition halves (L : listing) (d : piece) (c : component) (s : mask) : range * range :=
+  let size := table_size L c in
+  let (bits, entries) := match range_in d c with Some r => r | None => (N.ones (N.of_nat size), Everything) end in
+  let chosen := set_of size s in
+  ((N.land bits s, inter entries chosen), (N.ldiff bits s, minus entries chosen)).
+
+Definition cube_of (d : piece) : cube :=
+  Cube (flat_map (fun '(c, r) => match c with OfThread t => [(t, fst r)] | _ => [] end) d)
+       (flat_map (fun '(c, r) => match c with OfLocation x => [(x, fst r)] | _ => [] end) d) [].
+
+Section Walk.
+  (** What is known, of type [K], is refined each time that a component is narrowed. *)
+  Context {K A : Type} (L : listing) (refine : component -> piece -> K -> K).
+  Variables (leaf : option (list need) -> piece -> K -> A) (nothing : A) (combine : A -> A -> A).
+
+  (** Combines the results at the pieces that are not empty. *)
+  Fixpoint walk (tr : tree) (d : piece) (known : K) : A :=
+    match tr with
+    | Clear => leaf None d known
+    | Cover needs => leaf (Some needs) d known
+    | Split c s inside outside =>
+        let (kept, rest) := halves L d c s in
+        combine
+          (if is_nothing (snd kept) then nothing else let d := with_range d c kept in walk inside d (refine c d known))
+          (if is_nothing (snd rest) then nothing else let d := with_range d c rest in walk outside d (refine c d known))
+    end.
+End Walk.
+
+(** Every piece that is not empty is covered by its needs, or is [clear]. *)
+Definition check_tree {K} (L : listing) (covered : list need -> cube -> bool)
+    (refine : component -> piece -> K -> K) (clear : piece -> K -> bool) (tr : tree) (known : K) : bool :=
+  walk L refine (fun needs d known => match needs with Some needs => covered needs (cube_of d) | None => clear d known end)
+    true andb tr [] known.
+
+(** The tree names only components and needs that exist. *)
+Fixpoint tree_named (L : listing) (needs_exist : list need -> bool) (tr : tree) : bool :=
+  match tr with
+  | Clear => true
+  | Cover needs => needs_exist needs
+  | Split c _ inside outside =>
+      match c with
+      | OfThread t => Nat.ltb t (length (listed_states L))
+      | OfLocation x => Nat.ltb x (length (listed_values L))
+      end &&& tree_named L needs_exist inside &&& tree_named L needs_exist outside
+  end.
+
+(** * Atoms on sets *)
+
+(** An atom's value at each entry of a table. Halves that have one and the same value are merged. *)
+Definition chart := array (option Z).
+
+Definition chart_of {A} (f : A -> option Z) : array A -> chart :=
+  fix go table :=
+    match table with
+    | Cell a => Cell (f a)
+    | Halves even odd =>
+        match go even, go odd with
+        | Cell y as even, Cell z as odd => if option_eqb Z.eqb y z then even else Halves even odd
+        | even, odd => Halves even odd
+        end
+    end.
+
+Inductive finding := NoEntry | Always (z : Z) | Varies.
+
+Fixpoint survey (values : chart) (s : set) : finding :=
+  match s, values with
+  | Nothing, _ => NoEntry
+  | _, Cell (Some z) => Always z
+  | Fork s0 s1, Halves even odd =>
+      match survey even s0 with
+      | NoEntry => survey odd s1
+      | Always y =>
+          match survey odd s1 with
+          | NoEntry => Always y
+          | Always z => if Z.eqb y z then Always y else Varies
+          | Varies => Varies
+          end
+      | Varies => Varies
+      end
+  | _, _ => Varies
+  end.
+
+(** * What is left of an expression on a piece *)
+
+Inductive residue :=
+| Known (z : Z)
+| Unknowable
+| Open (c : component) (values : chart)
+| Applying (op : operator) (a b : residue)
+| Choosing (test yes no : residue)
+| LookingUp (table : nat) (index : residue).
+
+Definition known_or_fault (z : option Z) : residue := match z with Some z => Known z | None => Unknowable end.
+
+Definition open_atom (c : component) (values : chart) (s : set) : residue :=
+  match survey values s with Always z => Known z | _ => Open c values end.
+
+Definition applying (op : operator) (a b : residue) : residue :=
+  match a, b with Known y, Known z => known_or_fault (operate64 op y z) | _, _ => Applying op a b end.
+
+(** The arms are worked out only if they may be taken. *)
+Definition choosing (test : residue) (yes no : unit -> residue) : residue :=
+  match test with
+  | Known z => if Z.eqb z 0 then no tt else yes tt
+  | _ =>
+      match yes tt, no tt with
+      | Known y as yes, Known z as no => if Z.eqb y z then yes else Choosing test yes no
+      | yes, no => Choosing test yes no
+      end
+  end.
+
+Definition looking_up (tables : list (trie Z)) (table : nat) (i : residue) : residue :=
+  match i with Known z => Known (look_up tables table z) | _ => LookingUp table i end.
+
+Definition simplify (tables : list (trie Z)) (c : component) (d : piece) : residue -> residue :=
+  let s := set_in d c in
+  fix go r :=
+    match r with
+    | Known _ | Unknowable => r
+    | Open c' values => if component_eqb c c' then open_atom c' values s else r
+    | Applying op a b => applying op (go a) (go b)
+    | Choosing test yes no => choosing (go test) (fun _ => go yes) (fun _ => go no)
+    | LookingUp table i => looking_up tables table (go i)
+    end.
+
+(** What is left of each expression on the whole space. Apply it to the listing once. *)
+Definition residue_of (tables : list (trie Z)) (L : listing) : outline -> residue :=
+  let states := memo (length (listed_states L)) (fun t => array_of (see_value None) (map see_snapshot (state_table L t))) in
+  let values := memo (length (listed_values L)) (fun x => array_of (see_value None) (map see_value (value_table L x))) in
+  fix go o :=
+    match o with
+    | Atom None e => known_or_fault (eval64 tables (see_value None) e)
+    | Atom (Some c) e =>
+        let table := match c with OfThread t => states t | OfLocation x => values x end in
+        open_atom c (chart_of (fun seen => eval64 tables seen e) table) Everything
+    | Applied op a b => applying op (go a) (go b)
+    | Chosen test yes no => choosing (go test) (fun _ => go yes) (fun _ => go no)
+    | LookedUp table i => looking_up tables table (go i)
+    end.
+
+Definition known_zero (r : residue) : bool := match r with Known Z0 => true | _ => false end.
+
+Definition check_clauses (tables : list (trie Z)) (L : listing) (covered : list need -> cube -> bool)
+    (clauses : list (expr observable)) (trees : list tree) : bool :=
+  let residue := residue_of tables L in
+  Nat.eqb (length clauses) (length trees) &&&
+  all (fun '(e, tr) => check_tree L covered (simplify tables) (fun _ => known_zero) tr (residue (outline_of e)))
+    (combine clauses trees).
+
+(** The pieces on which the constraint may hold. *)
+Definition boxes_of (tables : list (trie Z)) (L : listing) (constraint : expr observable) (tr : tree) : list cube :=
+  walk L (simplify tables) (fun _ d r => if known_zero r then [] else [cube_of d]) [] (@app cube) tr []
+    (residue_of tables L (outline_of constraint)).
