@@ -1,6 +1,6 @@
 //! The `.sra` reader. `docs/language.md` is its specification.
 //!
-//! The stages are [`include`] and [`parse`], [`globals`], [`scope`], [`lower`] and [`tidy`], and [`property`].
+//! The stages are `include` and `parse`, `globals`, `scope`, `lower` and `tidy`, and `property`.
 //!
 //! Invariant: every division, shift and index in the result is guarded, so only a value past 64 bits can fault.
 

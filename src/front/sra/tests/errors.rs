@@ -1,0 +1,85 @@
+//! Errors, warnings and limits.
+
+use super::{compile, read};
+use crate::front::{Diagnostic, Files};
+
+fn show(Diagnostic { message, help, site }: &Diagnostic) -> String {
+    let site = site.as_ref().map_or(String::new(), |site| format!("{}:{}: ", site.position.line, site.position.column));
+    format!("  {site}{message}{}\n", help.as_ref().map_or(String::new(), |help| format!(" ({help})")))
+}
+
+#[test]
+fn messages() {
+    let bodies = "x = 1; | x := 1\n skip; | whlie x { } | asert(x); | r := flg[0]; | r := flag; | x[0] := 1; | N := 1; \
+        | r := old; | r := 1 +; | r := 1 < 2 < 3; | r := 0xg; | r := (1; | goto nowhere; | L: L: skip; | break; \
+        | return 1; | for k in 0..2 { k := 1; } | goto L; for k in 0..2 { L: } | FADD(d, 1); | FADD(N, 1); | CAS(x, 1); \
+        | RMW(x, x); | f(); | either { } | if x skip; | r := T@end; | r := exists i in 0..2: i; | shared y; | /* open \
+        | local b[x]; | for x in 0..2 { } | skip;";
+    let tails = "thraed U { } | shared x; | const A = B, B = A; | const A = 1 / 0; | shared b[2] = {1}; | shared b[-1]; \
+        | shared b = 1 << 64; | proc g() { g(); } | proc CAS() { } | include \"gone.sra\"; | exclusive sc; | exclusive cs; \
+        | never r; | never T@sc; | never T.q; | never T(0)@cs; | never P@end; | never P(2)@end; | never f(1); \
+        | never finaly x; | never U@cs; | \0";
+    let head = "const N = 2; shared x, flag[N]; plain d; proc f(p) { } thread P(i in 0..N) { }";
+    let bodies = bodies.split(" | ").map(|body| (body, format!("{head} thread T {{\n{body} }}")));
+    let tails = tails.split(" | ").map(|tail| (tail, format!("{head} thread T {{ cs: r := 1; }}\n{tail}")));
+    let mut all = String::new();
+    for (case, text) in bodies.chain(tails).chain([("", String::new())]) {
+        all += &format!("{case:?}\n");
+        all.extend(compile(&text).map_or_else(|error| vec![error], |compiled| compiled.warnings).iter().map(show));
+    }
+    for define in ["n=1", "N=two"] {
+        all += &show(&read(Files::in_memory(("test.sra", head), &[]), define).unwrap_err());
+    }
+    insta::assert_snapshot!(all);
+}
+
+#[test]
+fn each_limit_is_named() {
+    let procedures = |count: usize, calls: usize| {
+        let each = (0..count).map(|n| format!("proc f{}() {{ {} }}", n + 1, format!("f{n}();").repeat(calls)));
+        format!("{} thread T {{ f{count}(); }}", each.collect::<String>())
+    };
+    for (text, limit) in [
+        (format!("const A = {}1;", "(".repeat(300)), "nesting, 256"),
+        (format!("const A = {}1;", "!".repeat(300)), "nesting, 256"),
+        (format!("thread T {{ {}", "loop {".repeat(300)), "nesting, 256"),
+        (format!("shared {};", "x".repeat(300)), "bytes in a name"),
+        (format!("const A = {};", "9".repeat(50)), "literals"),
+        ("thread T(i in 0..1 << 62) { }".into(), "threads"),
+        ("shared a[1 << 62];".into(), "locations"),
+        ("shared a[10000]; thread T { fence; }".into(), "locations"),
+        ("thread T { local a[1 << 62]; }".into(), "registers"),
+        (format!("proc f0() {{ skip; skip; }} {}", procedures(40, 2)), "instructions"),
+        (format!("proc f0() {{ }} {}", procedures(40, 2)), "nodes"),
+        (format!("proc f0() {{ }} {}", procedures(7000, 1)), "nesting after inlining"),
+        ("shared x; thread T { } never exists i in 0..1 << 62: x == i;".into(), "nodes"),
+        (format!("shared x; thread T {{ }} never {}x{};", "x / (".repeat(99), ")".repeat(99)), "nodes"),
+        (format!("shared x; thread T {{ }} never {}x;", "x + ".repeat(3000)), "depth"),
+    ] {
+        let message = compile(&text).map(drop).unwrap_err().message;
+        assert!(message.contains("limit") && message.contains(limit), "{limit}: {message}");
+    }
+    for (count, padding, limit) in [(300, 0, "on files"), (3, 3 << 20, "bytes in all files")] {
+        let file = |n| (format!("{n}"), format!("include \"{}\";{}", n + 1, " ".repeat(padding)));
+        let files: Vec<_> = (0..count).map(file).collect();
+        let files: Vec<_> = files.iter().map(|(name, text)| (&**name, &**text)).collect();
+        assert!(read(Files::in_memory(files[0], &files[1..]), "").unwrap_err().message.contains(limit));
+    }
+}
+
+#[test]
+fn long_chains_stay_shallow() {
+    use crate::program::{Expr, Instr};
+    fn depth<V>(expr: &Expr<V>) -> usize {
+        match expr {
+            Expr::Apply(_, a, b) => 1 + depth(a).max(depth(b)),
+            Expr::If(a, b, c) => 1 + depth(a).max(depth(b)).max(depth(c)),
+            _ => 0,
+        }
+    }
+    let [sum, all, arms] = ["r + ", "r && ", "if r { } else "].map(|link| link.repeat(30_000));
+    let compiled = compile(&format!("thread T {{ r := {sum}1; r := {all}1; {arms}{{ }} }}")).unwrap();
+    for line in &compiled.program.threads[0].code {
+        assert!(!matches!(&line.instr, Instr::Assign(_, value) if depth(value) > 100));
+    }
+}
