@@ -16,6 +16,7 @@ mod front;
 mod limits;
 mod litmus;
 mod machine;
+mod parallel;
 mod program;
 mod report;
 mod search;

@@ -6,7 +6,7 @@ use std::sync::atomic::{AtomicBool, AtomicU8, AtomicU64, AtomicUsize, Ordering::
 use std::time::{Duration, Instant};
 
 /// The stack that a thread needs for the deepest nesting that any reader accepts.
-pub const STACK_BYTES: usize = 256 << 20;
+pub const STACK_BYTES: usize = 64 << 20;
 
 /// Asking the system for the memory in use costs microseconds, so do it this seldom.
 const MEMORY_POLL: Duration = Duration::from_millis(2);
@@ -86,6 +86,10 @@ impl Budget {
             Some(limit) if resident_bytes().saturating_add(bytes) > limit => Err(Limit::Memory),
             _ => Ok(()),
         }
+    }
+
+    pub fn time(&self) -> Option<Duration> {
+        self.time
     }
 
     pub fn memory_bytes(&self) -> Option<usize> {

@@ -2,9 +2,17 @@
 //!
 //! Invariant: nothing here imports `search`.
 
-use crate::certificate::Certificate;
-use crate::limits::{Budget, Limit};
-use crate::machine::{Run, Witness};
+mod basis;
+mod spin;
+mod witness;
+
+pub use basis::entries;
+pub use spin::find_hang;
+pub use witness::violation;
+
+use crate::certificate::{Certificate, Evidence, Proof};
+use crate::limits::{Budget, Limit, Phase};
+use crate::machine::{Run, StepError, Witness};
 use crate::program::{Loc, Model, Program, Property, Tid};
 
 /// Why the final state of a witness is bad.
@@ -18,10 +26,54 @@ pub enum Violation {
     Hang,
 }
 
+/// A kind of state that a basis must rule out.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
+pub enum Root {
+    #[error("an escape of thread {0} from the tables")]
+    Escape(Tid),
+    #[error("a race of thread {0}")]
+    Race(Tid),
+    #[error("clause {0} of the property")]
+    Clause(usize),
+    #[error("a hang")]
+    Hang,
+}
+
+/// Steps, cubes and renamings count from 0.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 pub enum Rejection {
-    #[error("this checker is not built yet")]
-    Unchecked,
+    #[error("step {step} cannot be taken: {why}")]
+    Step { step: usize, why: StepError },
+    #[error("the last step ends inside an atomic stretch")]
+    MidStride,
+    #[error("the state after the last step is not bad")]
+    NotBad,
+    #[error("the tables do not fit the program, or one is empty or repeats an entry")]
+    Tables,
+    #[error("the basis must have a tree for each clause, and needs for each thread's edges")]
+    Roots,
+    #[error("a start of the program is not in the tables")]
+    StartOutside,
+    #[error("cube {0} names a thread or location that does not exist, or has a list under SC")]
+    Cube(usize),
+    #[error("cube {0} holds a start of the program")]
+    HoldsStart(usize),
+    #[error("renaming {0} is no symmetry of the tables")]
+    Renaming(usize),
+    #[error("a program with a constraint can have no renamings")]
+    ConstrainedRenaming,
+    #[error("cube {0} is needed, but there is no such cube")]
+    NoCube(u32),
+    #[error("renaming {0} is needed, but there is no such renaming")]
+    NoRenaming(u32),
+    #[error("a tree splits on a thread or location that does not exist")]
+    Split,
+    #[error("cube {cube} has a predecessor, by a step of thread {thread}, that its needs do not cover")]
+    Predecessor { cube: usize, thread: Tid },
+    #[error("the cubes do not cover {0}")]
+    Uncovered(Root),
+    #[error("a piece said to be clear may hold {0}")]
+    NotClear(Root),
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
@@ -33,12 +85,44 @@ pub enum Error {
     Limit(#[from] Limit),
 }
 
+/// An [`Error`] that does not yet say which claim it is about.
+#[derive(Debug, thiserror::Error)]
+enum Failure {
+    #[error(transparent)]
+    Rejected(#[from] Rejection),
+    #[error(transparent)]
+    Limit(#[from] Limit),
+}
+
+impl Failure {
+    fn of_claim(self, claim: usize) -> Error {
+        match self {
+            Failure::Rejected(why) => Error::Rejected { claim, why },
+            Failure::Limit(limit) => Error::Limit(limit),
+        }
+    }
+}
+
 /// Checks every claim, on up to `jobs` threads.
-pub fn certificate(_: &Certificate, _jobs: usize, _: &Budget) -> Result<(), Error> {
-    Err(Error::Rejected { claim: 0, why: Rejection::Unchecked })
+pub fn certificate(certificate: &Certificate, jobs: usize, budget: &Budget) -> Result<(), Error> {
+    budget.enter(Phase::Checking);
+    let program = &certificate.program;
+    certificate.proofs().enumerate().try_for_each(|(claim, Proof { model, property, evidence })| {
+        match evidence {
+            Evidence::Witness(witness) => witness::check(program, *model, property, witness, budget).map(drop),
+            Evidence::Basis(basis) => basis::check(program, *model, property, basis, jobs, budget),
+        }
+        .map_err(|failure| failure.of_claim(claim))
+    })
 }
 
 /// Checks one witness, and returns its run and why that ends in a bad state.
-pub fn witness(_: &Program, _: Model, _: &Property, _: &Witness, _: &Budget) -> Result<(Run, Violation), Error> {
-    Err(Error::Rejected { claim: 0, why: Rejection::Unchecked })
+pub fn witness(
+    program: &Program,
+    model: Model,
+    property: &Property,
+    witness: &Witness,
+    budget: &Budget,
+) -> Result<(Run, Violation), Error> {
+    witness::check(program, model, property, witness, budget).map_err(|failure| failure.of_claim(0))
 }

@@ -24,5 +24,7 @@ pub struct Witness {
     pub start: usize,
     pub moves: Vec<Move>,
     /// For a hang: the states that each stuck thread can reach.
-    pub spins: Vec<(Tid, Vec<Snapshot>)>,
+    pub spins: Vec<Spin>,
 }
+
+pub type Spin = (Tid, Vec<Snapshot>);

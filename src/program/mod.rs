@@ -163,6 +163,18 @@ pub enum Component {
     Location(Loc),
 }
 
+impl From<Tid> for Component {
+    fn from(thread: Tid) -> Component {
+        Component::Thread(thread)
+    }
+}
+
+impl From<Loc> for Component {
+    fn from(loc: Loc) -> Component {
+        Component::Location(loc)
+    }
+}
+
 impl Observable {
     pub fn component(self) -> Component {
         match self {

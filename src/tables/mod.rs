@@ -1,1 +1,226 @@
-//! Values and automata.
+//! Finite tables: each location's values, and each thread's automaton.
+//!
+//! Invariant: from a listed state, every path that reads listed values is an edge or an escape.
+
+pub mod atoms;
+mod liveness;
+mod stride;
+
+use indexmap::{IndexMap, IndexSet};
+use rustc_hash::FxBuildHasher;
+use smallvec::SmallVec;
+
+pub use liveness::Liveness;
+pub use stride::{Path, Strides, Touch};
+
+use crate::certificate::Writer;
+use crate::limits::{Budget, Limit};
+use crate::program::{Component, Expr, Fault, Loc, Model, Observable, Program, Snapshot, State, Tid, index_type};
+
+index_type!(
+    /// An entry of a thread's table.
+    StateId
+);
+index_type!(
+    /// An entry of a location's table.
+    ValueId
+);
+
+pub type Table<T> = IndexSet<T, FxBuildHasher>;
+
+/// In rising order of location. It is empty for a silent edge, and longer than one only under SC.
+pub type Label = SmallVec<[Touch<ValueId>; 1]>;
+
+/// The values and states, each numbered by its place in its table.
+#[derive(Clone, Debug)]
+pub struct Entries {
+    pub values: Vec<Table<Option<i64>>>,
+    pub states: Vec<Table<Snapshot>>,
+}
+
+/// A start of the program, as table entries.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Origin {
+    pub states: Vec<StateId>,
+    pub values: Vec<ValueId>,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Edge {
+    /// An index into [`Automaton::labels`].
+    pub label: u32,
+    pub target: StateId,
+    pub quiet: bool,
+}
+
+/// What a path that leaves the tables has read.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Escape {
+    pub reads: SmallVec<[(Loc, ValueId); 1]>,
+    /// Those must be the latest values. Otherwise it is one read, which may be stale.
+    pub latest: bool,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Automaton {
+    /// Each label, with the sources and targets of its edges.
+    pub labels: IndexMap<Label, Vec<(StateId, StateId)>, FxBuildHasher>,
+    /// By source.
+    pub edges: Vec<Vec<Edge>>,
+    /// Each with its sources.
+    pub escapes: IndexMap<Escape, Vec<StateId>, FxBuildHasher>,
+}
+
+#[derive(Clone, Debug)]
+pub struct Tables {
+    pub sequential: bool,
+    pub entries: Entries,
+    pub automata: Vec<Automaton>,
+    /// One for each start of the program, in its order.
+    pub origins: Vec<Origin>,
+    /// By location and value: who can have written it.
+    pub writers: Vec<Vec<SmallVec<[Writer; 2]>>>,
+}
+
+impl Entries {
+    pub fn empty(program: &Program) -> Entries {
+        Entries {
+            values: vec![Table::default(); program.locations],
+            states: vec![Table::default(); program.threads.len()],
+        }
+    }
+
+    pub fn len(&self, component: Component) -> usize {
+        match component {
+            Component::Thread(thread) => self.states[thread.index()].len(),
+            Component::Location(loc) => self.values[loc.index()].len(),
+        }
+    }
+
+    pub fn state(&self, thread: Tid, state: StateId) -> &Snapshot {
+        &self.states[thread.index()][state.index()]
+    }
+
+    pub fn value(&self, loc: Loc, value: ValueId) -> Option<i64> {
+        self.values[loc.index()][value.index()]
+    }
+
+    pub fn find_state(&self, thread: Tid, state: &Snapshot) -> Option<StateId> {
+        self.states[thread.index()].get_index_of(state).map(StateId::new)
+    }
+
+    pub fn find_value(&self, loc: Loc, value: Option<i64>) -> Option<ValueId> {
+        self.values[loc.index()].get_index_of(&value).map(ValueId::new)
+    }
+
+    /// The values that a read of `loc` can take.
+    pub fn integers(&self, loc: Loc) -> impl Iterator<Item = i64> + '_ {
+        self.values[loc.index()].iter().flatten().copied()
+    }
+
+    /// Evaluates `expr` where each component is at the entry that `entry` gives.
+    pub fn eval(
+        &self,
+        program: &Program,
+        expr: &Expr<Observable>,
+        entry: impl Fn(Component) -> usize,
+    ) -> Result<i64, Fault> {
+        expr.eval(&program.lookups, &|observable| {
+            let entry = entry(observable.component());
+            match *observable {
+                Observable::Pc(thread) => self.states[thread.index()][entry].place.0.into(),
+                Observable::Reg(thread, reg) => self.states[thread.index()][entry].register(reg),
+                Observable::Latest(loc) => self.values[loc.index()][entry].unwrap_or(0),
+                Observable::Written(loc) => self.values[loc.index()][entry].is_some().into(),
+            }
+        })
+    }
+
+    /// `touches` as a label, if all its values are listed.
+    pub fn label(&self, touches: &[Touch<i64>]) -> Option<Label> {
+        let touch = |&Touch { loc, read, written }: &Touch<i64>| {
+            let find = |value: Option<i64>| value.map_or(Some(None), |_| self.find_value(loc, value).map(Some));
+            Some(Touch { loc, read: find(read)?, written: find(written)? })
+        };
+        touches.iter().map(touch).collect()
+    }
+
+    /// The program's starts, if they are all listed.
+    pub fn origins(&self, strides: &Strides, budget: &Budget) -> Result<Option<Vec<Origin>>, Limit> {
+        let program = strides.program;
+        let mut origins = Vec::new();
+        for start in &program.starts {
+            budget.check()?;
+            let states = program.tids().map(|t| self.find_state(t, &strides.settle(t, State::start(start, t))));
+            let values = program.locs().map(|loc| self.find_value(loc, start.memory[loc.index()]));
+            let (Some(states), Some(values)) = (states.collect(), values.collect()) else { return Ok(None) };
+            origins.push(Origin { states, values });
+        }
+        Ok(Some(origins))
+    }
+}
+
+impl Tables {
+    pub fn new(strides: &Strides, entries: Entries, origins: Vec<Origin>, budget: &Budget) -> Result<Tables, Limit> {
+        let automata = strides.program.tids().map(|thread| Automaton::new(strides, &entries, thread, budget));
+        let automata = automata.collect::<Result<Vec<_>, _>>()?;
+        let mut writers: Vec<Vec<SmallVec<[Writer; 2]>>> =
+            entries.values.iter().map(|table| vec![SmallVec::new(); table.len()]).collect();
+        let mut note = |loc: Loc, value: ValueId, writer| {
+            let known = &mut writers[loc.index()][value.index()];
+            if known.last() != Some(&writer) {
+                known.push(writer);
+            }
+        };
+        for origin in &origins {
+            strides.program.locs().for_each(|loc| note(loc, origin.values[loc.index()], Writer::Initial));
+        }
+        for (thread, automaton) in strides.program.tids().zip(&automata) {
+            for touch in automaton.labels.keys().flatten() {
+                touch.written.into_iter().for_each(|value| note(touch.loc, value, Writer::Thread(thread)));
+            }
+        }
+        Ok(Tables { sequential: strides.model == Model::Sc, entries, automata, origins, writers })
+    }
+
+    pub fn tids(&self) -> impl DoubleEndedIterator<Item = Tid> + Clone + use<> {
+        Tid::range(self.automata.len())
+    }
+
+    pub fn locs(&self) -> impl DoubleEndedIterator<Item = Loc> + Clone + use<> {
+        Loc::range(self.writers.len())
+    }
+}
+
+impl Automaton {
+    fn new(strides: &Strides, entries: &Entries, thread: Tid, budget: &Budget) -> Result<Automaton, Limit> {
+        let mut automaton = Automaton::default();
+        let table = &entries.states[thread.index()];
+        for (source, snapshot) in StateId::range(table.len()).zip(table) {
+            let mut edges = Vec::new();
+            let add = |path: Path| {
+                budget.check()?;
+                let target = (!path.faults).then(|| entries.find_state(thread, &strides.settle(thread, path.state)));
+                if let (Some(target), Some(label)) = (target.flatten(), entries.label(&path.touches)) {
+                    let entry = automaton.labels.entry(label);
+                    edges.push(Edge { label: entry.index() as u32, target, quiet: path.quiet });
+                    entry.or_default().push((source, target));
+                } else {
+                    let read =
+                        |touch: &Touch<i64>| Some((touch.loc, entries.find_value(touch.loc, Some(touch.read?))?));
+                    let reads: SmallVec<_> = path.touches.iter().filter_map(read).collect();
+                    let latest = strides.model == Model::Sc || path.updates || reads.is_empty();
+                    automaton.escapes.entry(Escape { reads, latest }).or_default().push(source);
+                }
+                Ok::<(), Limit>(())
+            };
+            strides.each_path(thread, strides.restore(thread, snapshot), budget, |loc| entries.integers(loc), add)?;
+            automaton.edges.push(edges);
+        }
+        Ok(automaton)
+    }
+
+    pub fn label(&self, edge: &Edge) -> &Label {
+        self.labels.get_index(edge.label as usize).expect("an edge's label is listed").0
+    }
+}

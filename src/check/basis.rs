@@ -1,0 +1,168 @@
+//! The basis checker.
+
+use std::hash::Hash;
+
+use super::{Failure, Rejection, Root};
+use crate::certificate::{Basis, Need, Tree};
+use crate::cube::{Candidate, Cube, Formulas, Renaming, Space, Spins, Verdict, covered, each_predecessor, goals};
+use crate::limits::Budget;
+use crate::parallel;
+use crate::program::{Model, Program, Property};
+use crate::tables::{Entries, Strides, Table, Tables};
+
+/// The entries of `basis`, if it has a table for each location and thread, none empty or with a repeat.
+pub fn entries(program: &Program, basis: &Basis) -> Result<Entries, Rejection> {
+    fn tables<T: Clone + Eq + Hash>(listed: &[Vec<T>], count: usize) -> Result<Vec<Table<T>>, Rejection> {
+        let tables: Vec<Table<T>> = listed.iter().map(|table| table.iter().cloned().collect()).collect();
+        let distinct =
+            tables.iter().zip(listed).all(|(table, listed)| !table.is_empty() && table.len() == listed.len());
+        if distinct && tables.len() == count { Ok(tables) } else { Err(Rejection::Tables) }
+    }
+    let entries = Entries {
+        values: tables(&basis.values, program.locations)?,
+        states: tables(&basis.states, program.threads.len())?,
+    };
+    let fits = entries.states.iter().zip(&program.threads).all(|(table, thread)| {
+        table.iter().all(|state| {
+            state.place.index() < thread.code.len()
+                && state.registers.iter().all(|(reg, _)| reg.index() < thread.registers)
+        })
+    });
+    if fits { Ok(entries) } else { Err(Rejection::Tables) }
+}
+
+struct Checker<'a> {
+    tables: &'a Tables,
+    space: &'a Space,
+    cubes: Vec<Cube>,
+    /// The inverse of each renaming, which takes a cube to the states that a need stands for.
+    inverses: Vec<Renaming>,
+    budget: &'a Budget,
+}
+
+pub fn check(
+    program: &Program,
+    model: Model,
+    property: &Property,
+    basis: &Basis,
+    jobs: usize,
+    budget: &Budget,
+) -> Result<(), Failure> {
+    if basis.clauses.len() != property.clauses.len() || basis.edges.len() != program.threads.len() {
+        return Err(Rejection::Roots.into());
+    }
+    let entries = entries(program, basis)?;
+    let strides = Strides::new(program, model, property, budget)?;
+    let origins = entries.origins(&strides, budget)?.ok_or(Rejection::StartOutside)?;
+    let tables = &Tables::new(&strides, entries, origins, budget)?;
+    let space = &Space::new(&tables.entries);
+    let formulas = Formulas::new(&strides, &tables.entries, budget)?;
+    let checker = Checker::new(tables, space, basis, budget)?;
+
+    let mut boxes = Vec::new();
+    if tables.sequential {
+        checker.each_piece(&basis.constraint, space.whole().clone(), &mut |piece, _| {
+            if !piece.is_empty(space) && !matches!(formulas.constraint(space, &piece), Verdict::Nowhere) {
+                boxes.push(piece);
+            }
+            Ok(())
+        })?;
+    } else {
+        boxes.push(space.whole().clone());
+    }
+    if !basis.renamings.is_empty() && boxes != [space.whole().clone()] {
+        return Err(Rejection::ConstrainedRenaming.into());
+    }
+
+    for (thread, needs) in tables.tids().zip(&basis.edges) {
+        let candidates = checker.candidates(needs)?;
+        let escapes = goals::escapes(tables, space, &boxes, thread).map(|cube| (cube, Root::Escape(thread)));
+        let races = goals::races(&strides, tables, space, thread).into_iter().map(|cube| (cube, Root::Race(thread)));
+        for (mut cube, root) in escapes.chain(races) {
+            checker.cover(&mut cube, &candidates, Rejection::Uncovered(root))?;
+        }
+    }
+    for (clause, tree) in basis.clauses.iter().enumerate() {
+        checker.tree(tree, Root::Clause(clause), |piece| {
+            matches!(formulas.clause(space, clause, piece), Verdict::Nowhere)
+        })?;
+    }
+    if property.hangs {
+        let spins = Spins::new(&strides, tables, space);
+        checker.tree(&basis.hangs, Root::Hang, |piece| spins.clear(piece))?;
+    }
+    let closed = parallel::map(jobs, basis.cubes.len(), |index| {
+        let cube = &checker.cubes[index];
+        let mut candidates = vec![Candidate::new(space, cube)];
+        candidates.extend(checker.candidates(&basis.cubes[index].needs)?);
+        each_predecessor(tables, space, &boxes, cube, |thread, before| {
+            checker.cover(before, &candidates, Rejection::Predecessor { cube: index, thread })
+        })
+    });
+    closed.into_iter().collect()
+}
+
+impl<'a> Checker<'a> {
+    fn new(tables: &'a Tables, space: &'a Space, basis: &Basis, budget: &'a Budget) -> Result<Self, Failure> {
+        let mut checker = Checker { tables, space, cubes: Vec::new(), inverses: Vec::new(), budget };
+        for (index, entry) in basis.cubes.iter().enumerate() {
+            budget.check()?;
+            let cube = Cube::load(space, &entry.cube).filter(|cube| !tables.sequential || cube.lists.is_empty());
+            let cube = cube.ok_or(Rejection::Cube(index))?;
+            if tables.origins.iter().any(|origin| cube.holds_origin(space, origin)) {
+                return Err(Rejection::HoldsStart(index).into());
+            }
+            checker.cubes.push(cube);
+        }
+        for (index, maps) in basis.renamings.iter().enumerate() {
+            budget.check()?;
+            let renaming = Renaming::new(space, maps.clone()).filter(|renaming| renaming.preserves(tables));
+            checker.inverses.push(renaming.ok_or(Rejection::Renaming(index))?.inverse());
+        }
+        Ok(checker)
+    }
+
+    fn candidates(&self, needs: &[Need]) -> Result<Vec<Candidate>, Failure> {
+        let candidate = |need: &Need| {
+            self.budget.check()?;
+            let cube = self.cubes.get(need.cube as usize).ok_or(Rejection::NoCube(need.cube))?;
+            let Some(renaming) = need.renaming else { return Ok(Candidate::new(self.space, cube)) };
+            let inverse = self.inverses.get(renaming as usize).ok_or(Rejection::NoRenaming(renaming))?;
+            Ok(Candidate::new(self.space, &inverse.cube(self.space, cube)))
+        };
+        needs.iter().map(candidate).collect()
+    }
+
+    fn cover(&self, cube: &mut Cube, candidates: &[Candidate], otherwise: Rejection) -> Result<(), Failure> {
+        self.budget.check()?;
+        if covered(self.space, cube, candidates, |_| {}) { Ok(()) } else { Err(otherwise.into()) }
+    }
+
+    fn tree(&self, tree: &Tree, root: Root, clear: impl Fn(&Cube) -> bool) -> Result<(), Failure> {
+        self.each_piece(tree, self.space.whole().clone(), &mut |mut piece, needs| match needs {
+            Some(needs) => self.cover(&mut piece, &self.candidates(needs)?, Rejection::Uncovered(root)),
+            None if piece.is_empty(self.space) || clear(&piece) => Ok(()),
+            None => Err(Rejection::NotClear(root).into()),
+        })
+    }
+
+    /// Visits each leaf's piece, with its needs if it has any.
+    fn each_piece(
+        &self,
+        tree: &Tree,
+        piece: Cube,
+        visit: &mut impl FnMut(Cube, Option<&[Need]>) -> Result<(), Failure>,
+    ) -> Result<(), Failure> {
+        self.budget.check()?;
+        match tree {
+            Tree::Clear => visit(piece, None),
+            Tree::Cover(needs) => visit(piece, Some(needs)),
+            Tree::Split { component, set, inside, outside } => {
+                let set = self.space.load_set(*component, set).ok_or(Rejection::Split)?;
+                let (within, without) = piece.split(self.space, *component, &set);
+                self.each_piece(inside, within, visit)?;
+                self.each_piece(outside, without, visit)
+            }
+        }
+    }
+}

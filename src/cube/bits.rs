@@ -1,0 +1,78 @@
+//! Sets of table entries, as slices of words. Two sets in one operation have the same width.
+
+use smallvec::SmallVec;
+
+pub type Bits = SmallVec<[u64; 2]>;
+
+pub fn width(entries: usize) -> usize {
+    entries.div_ceil(64)
+}
+
+pub fn none(entries: usize) -> Bits {
+    SmallVec::from_elem(0, width(entries))
+}
+
+pub fn from_entries(entries: usize, members: impl IntoIterator<Item = usize>) -> Bits {
+    let mut set = none(entries);
+    members.into_iter().for_each(|entry| insert(&mut set, entry));
+    set
+}
+
+pub fn contains(set: &[u64], entry: usize) -> bool {
+    set[entry / 64] >> (entry % 64) & 1 == 1
+}
+
+pub fn insert(set: &mut [u64], entry: usize) {
+    set[entry / 64] |= 1 << (entry % 64);
+}
+
+pub fn remove(set: &mut [u64], entry: usize) {
+    set[entry / 64] &= !(1 << (entry % 64));
+}
+
+/// Makes `set` hold `entry` alone.
+pub fn only(set: &mut [u64], entry: usize) {
+    set.fill(0);
+    insert(set, entry);
+}
+
+pub fn is_empty(set: &[u64]) -> bool {
+    set.iter().all(|&word| word == 0)
+}
+
+pub fn count(set: &[u64]) -> usize {
+    set.iter().map(|word| word.count_ones() as usize).sum()
+}
+
+pub fn subset(a: &[u64], b: &[u64]) -> bool {
+    a.iter().zip(b).all(|(a, b)| a & !b == 0)
+}
+
+pub fn meet(a: &[u64], b: &[u64]) -> bool {
+    a.iter().zip(b).any(|(a, b)| a & b != 0)
+}
+
+pub fn intersect(a: &mut [u64], b: &[u64]) {
+    a.iter_mut().zip(b).for_each(|(a, b)| *a &= b);
+}
+
+pub fn unite(a: &mut [u64], b: &[u64]) {
+    a.iter_mut().zip(b).for_each(|(a, b)| *a |= b);
+}
+
+pub fn subtract(a: &mut [u64], b: &[u64]) {
+    a.iter_mut().zip(b).for_each(|(a, b)| *a &= !b);
+}
+
+/// The members of `set`, in rising order.
+pub fn iter(set: &[u64]) -> impl Iterator<Item = usize> + '_ {
+    set.iter().enumerate().flat_map(|(index, &word)| ones(word).map(move |bit| index * 64 + bit))
+}
+
+pub fn ones(mut word: u64) -> impl Iterator<Item = usize> {
+    std::iter::from_fn(move || {
+        let bit = (word != 0).then(|| word.trailing_zeros() as usize)?;
+        word &= word - 1;
+        Some(bit)
+    })
+}

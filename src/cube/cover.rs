@@ -1,0 +1,184 @@
+//! Cover by unit propagation.
+//!
+//! Invariant: a cut removes from a cube only states that lie in the candidate.
+
+use smallvec::SmallVec;
+
+use super::{Cube, List, Opt, Space, bits};
+use crate::certificate::Writer;
+use crate::program::Component;
+
+/// One word of a candidate's set: the entries that it leaves out.
+#[derive(Clone, Copy, Debug)]
+struct Gap {
+    word: u32,
+    component: Component,
+    outside: u64,
+}
+
+/// A cube, laid out to be compared with many others.
+#[derive(Clone, Debug)]
+pub struct Candidate {
+    gaps: SmallVec<[Gap; 4]>,
+    lists: Vec<List>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Fit {
+    Contains,
+    /// The candidate was cut out of the cube.
+    Cut,
+    /// The cube is unchanged, and will stay outside the candidate however it is narrowed.
+    Apart,
+    /// The cube sticks out in several places, or in one that can't be cut.
+    Loose,
+}
+
+impl Candidate {
+    pub fn new(space: &Space, cube: &Cube) -> Candidate {
+        let mut gaps = SmallVec::new();
+        for component in space.components() {
+            for word in space.range(component) {
+                let outside = space.whole.words[word] & !cube.words[word];
+                if outside != 0 {
+                    gaps.push(Gap { word: word as u32, component, outside });
+                }
+            }
+        }
+        Candidate { gaps, lists: cube.lists.clone() }
+    }
+
+    /// Compares `cube` with this candidate, and cuts it if it sticks out in one place only.
+    pub fn apply(&self, space: &Space, cube: &mut Cube) -> Fit {
+        let mut set = None;
+        for gap in &self.gaps {
+            if cube.words[gap.word as usize] & gap.outside != 0 && *set.get_or_insert(gap.component) != gap.component {
+                return Fit::Loose;
+            }
+        }
+        let mut single = None;
+        for list in &self.lists {
+            let options = needed(space, cube, &list.options);
+            let mut own = cube.lists.iter().filter(|own| own.thread == list.thread);
+            if options.is_empty() || own.any(|own| embeds(space, cube, options, &own.options)) {
+                continue;
+            }
+            match options {
+                [option] if set.is_none() && single.is_none() && !option.last && option.writer == Writer::Any => {
+                    single = Some((list, option));
+                }
+                _ => return Fit::Loose,
+            }
+        }
+        let changed = match (set, single) {
+            (Some(component), _) => self.cut_set(space, cube, component),
+            (None, Some((list, option))) => cut_option(space, cube, list, option),
+            (None, None) => return Fit::Contains,
+        };
+        if changed { Fit::Cut } else { Fit::Apart }
+    }
+
+    fn cut_set(&self, space: &Space, cube: &mut Cube, component: Component) -> bool {
+        let mut gaps = self.gaps.iter().filter(|gap| gap.component == component).peekable();
+        let mut changed = false;
+        for word in space.range(component) {
+            let outside = gaps.next_if(|gap| gap.word as usize == word).map_or(0, |gap| gap.outside);
+            changed |= cube.words[word] & !outside != 0;
+            cube.words[word] &= outside;
+        }
+        changed
+    }
+}
+
+/// Outside the candidate, the list's thread can read nothing that `option` accepts.
+fn cut_option(space: &Space, cube: &mut Cube, list: &List, option: &Opt) -> bool {
+    let latest = cube.set_mut(space, option.loc);
+    let mut changed = bits::meet(latest, &option.values);
+    bits::subtract(latest, &option.values);
+    let own = cube.lists.iter_mut().filter(|own| own.thread == list.thread).flat_map(|own| &mut own.options);
+    for own in own.filter(|own| own.loc == option.loc) {
+        changed |= bits::meet(&own.values, &option.values) || (own.stale && option.stale);
+        bits::subtract(&mut own.values, &option.values);
+        own.stale &= !option.stale;
+    }
+    changed
+}
+
+/// Whether the last message satisfies `option` in every state of `cube`.
+fn given(space: &Space, cube: &Cube, option: &Opt) -> bool {
+    option.last || (option.writer == Writer::Any && bits::subset(cube.set(space, option.loc), &option.values))
+}
+
+/// `options` without those at the end that are given: the last message can always be read.
+fn needed<'o>(space: &Space, cube: &Cube, options: &'o [Opt]) -> &'o [Opt] {
+    &options[..options.iter().rposition(|option| !given(space, cube, option)).map_or(0, |last| last + 1)]
+}
+
+fn implies(space: &Space, cube: &Cube, own: &Opt, other: &Opt) -> bool {
+    if own.loc != other.loc {
+        return false;
+    }
+    if own.last {
+        return given(space, cube, other);
+    }
+    !other.last
+        && (other.writer == Writer::Any || other.writer == own.writer)
+        && bits::subset(&own.values, &other.values)
+        && (!own.stale || other.stale || bits::subset(space.full(own.loc), &other.values))
+}
+
+/// Neighbours may share a match, as a message can be read twice.
+fn embeds(space: &Space, cube: &Cube, options: &[Opt], mut own: &[Opt]) -> bool {
+    options.iter().all(|option| {
+        own.iter().position(|own| implies(space, cube, own, option)).map(|found| own = &own[found..]).is_some()
+    })
+}
+
+/// Whether the candidates cover `cube`, which is left as the part that they could not cut away.
+/// `used` hears of each candidate that cuts it, and last of the one that contains it.
+pub fn covered(space: &Space, cube: &mut Cube, candidates: &[Candidate], mut used: impl FnMut(usize)) -> bool {
+    if cube.is_empty(space) {
+        return true;
+    }
+    let mut untried = candidates.len();
+    for (index, candidate) in candidates.iter().enumerate().cycle() {
+        match candidate.apply(space, cube) {
+            Fit::Contains => {
+                used(index);
+                return true;
+            }
+            Fit::Cut => {
+                used(index);
+                untried = candidates.len();
+            }
+            Fit::Apart | Fit::Loose => untried -= 1,
+        }
+        if untried == 0 {
+            break;
+        }
+    }
+    false
+}
+
+impl Cube {
+    /// Drops the options and lists that say nothing. The states in the cube stay the same.
+    pub fn normalise(&mut self, space: &Space) {
+        let mut lists = std::mem::take(&mut self.lists);
+        for list in &mut lists {
+            list.options.retain(|o| o.writer != Writer::Any || !bits::subset(space.full(o.loc), &o.values));
+            list.options.dedup();
+            list.options.truncate(needed(space, self, &list.options).len());
+        }
+        lists.retain(|list| !list.options.is_empty());
+        for index in (0..lists.len()).rev() {
+            let list = &lists[index];
+            let stronger = |(at, other): (usize, &List)| {
+                at != index && other.thread == list.thread && embeds(space, self, &list.options, &other.options)
+            };
+            if lists.iter().enumerate().any(stronger) {
+                lists.remove(index);
+            }
+        }
+        self.lists = lists;
+    }
+}

@@ -1,0 +1,115 @@
+//! What a clause or the constraint is known to be on a piece.
+
+use indexmap::IndexMap;
+use rustc_hash::FxBuildHasher;
+
+use super::bits::{self, Bits};
+use super::{Cube, Space};
+use crate::limits::{Budget, Limit};
+use crate::program::{Component, Expr, Observable, look_up};
+use crate::tables::{Entries, Strides, atoms};
+
+/// A piece can be decided no further until this set is told from the rest.
+#[derive(Clone, Debug)]
+pub struct Split {
+    pub component: Component,
+    pub set: Bits,
+}
+
+/// Whether a condition holds on a piece.
+#[derive(Clone, Debug)]
+pub enum Verdict {
+    Nowhere,
+    Everywhere,
+    /// It faults everywhere.
+    Faults,
+    Depends(Split),
+}
+
+#[derive(Debug)]
+struct Atom {
+    component: Component,
+    /// By table entry; `None` where it faults.
+    values: Vec<Option<i64>>,
+}
+
+/// Why an expression has no known value: the first atom that varies, or else a fault.
+type Unknown = Option<usize>;
+
+/// The clauses and the constraint, with each atom's value at each table entry.
+#[derive(Debug)]
+pub struct Formulas<'p> {
+    lookups: &'p [Vec<i64>],
+    atoms: Vec<Atom>,
+    clauses: Vec<Expr<usize>>,
+    constraint: Expr<usize>,
+}
+
+impl<'p> Formulas<'p> {
+    pub fn new(strides: &Strides<'p>, entries: &Entries, budget: &Budget) -> Result<Formulas<'p>, Limit> {
+        let program = strides.program;
+        let mut met: IndexMap<&Expr<Observable>, Component, FxBuildHasher> = IndexMap::default();
+        let mut split = |expr| atoms::split(expr, &mut |component, atom| met.insert_full(atom, component).0);
+        let clauses = strides.property.clauses.iter().map(&mut split).collect();
+        let constraint = split(&program.constraint);
+        let atom = |(expr, component)| {
+            budget.check()?;
+            let values = (0..entries.len(component)).map(|entry| entries.eval(program, expr, |_| entry).ok());
+            Ok(Atom { component, values: values.collect() })
+        };
+        let atoms = met.into_iter().map(atom).collect::<Result<_, Limit>>()?;
+        Ok(Formulas { lookups: &program.lookups, atoms, clauses, constraint })
+    }
+
+    /// The piece must not be empty.
+    pub fn clause(&self, space: &Space, clause: usize, piece: &Cube) -> Verdict {
+        self.verdict(space, &self.clauses[clause], piece)
+    }
+
+    /// The piece must not be empty.
+    pub fn constraint(&self, space: &Space, piece: &Cube) -> Verdict {
+        self.verdict(space, &self.constraint, piece)
+    }
+
+    fn verdict(&self, space: &Space, expr: &Expr<usize>, piece: &Cube) -> Verdict {
+        match self.known(space, expr, piece) {
+            Ok(0) => Verdict::Nowhere,
+            Ok(_) => Verdict::Everywhere,
+            Err(None) => Verdict::Faults,
+            Err(Some(atom)) => Verdict::Depends(self.atoms[atom].split(space, piece)),
+        }
+    }
+
+    fn known(&self, space: &Space, expr: &Expr<usize>, piece: &Cube) -> Result<i64, Unknown> {
+        let known = |expr| self.known(space, expr, piece);
+        match expr {
+            Expr::Const(value) => Ok(*value),
+            Expr::Var(index) => {
+                let atom = &self.atoms[*index];
+                let mut values = bits::iter(piece.set(space, atom.component)).map(|entry| atom.values[entry]);
+                let first = values.next().flatten();
+                if values.all(|value| value == first) { first.ok_or(None) } else { Err(Some(*index)) }
+            }
+            Expr::Apply(op, a, b) => op.apply(known(a)?, known(b)?).map_err(|_| None),
+            Expr::Lookup(table, index) => Ok(look_up(&self.lookups[*table], known(index)?)),
+            Expr::If(test, yes, no) => match known(test) {
+                Ok(0) => known(no),
+                Ok(_) => known(yes),
+                Err(why) => known(no).ok().filter(|&value| known(yes) == Ok(value)).ok_or(why),
+            },
+        }
+    }
+}
+
+impl Atom {
+    /// Parts the values that it takes on `piece` into two halves, so that trees stay shallow.
+    fn split(&self, space: &Space, piece: &Cube) -> Split {
+        let entries = || bits::iter(piece.set(space, self.component));
+        let mut values: Vec<Option<i64>> = entries().map(|entry| self.values[entry]).collect();
+        values.sort_unstable();
+        values.dedup();
+        let middle = values[values.len() / 2];
+        let set = bits::from_entries(self.values.len(), entries().filter(|&entry| self.values[entry] >= middle));
+        Split { component: self.component, set }
+    }
+}

@@ -1,0 +1,169 @@
+//! Exact predecessors.
+//!
+//! Invariant: a state has a step into a cube exactly if it lies in one of the cube's predecessors.
+//! Those that lie in the cube itself may be left out.
+
+use smallvec::{SmallVec, smallvec};
+
+use super::{Cube, List, Opt, Options, Space, bits};
+use crate::certificate::Writer;
+use crate::program::{Loc, Tid};
+use crate::tables::{Tables, Touch, ValueId};
+
+/// Visits each predecessor of `cube`, narrowed to each of `boxes`, with the thread that steps.
+pub fn each_predecessor<E>(
+    tables: &Tables,
+    space: &Space,
+    boxes: &[Cube],
+    cube: &Cube,
+    mut visit: impl FnMut(Tid, &mut Cube) -> Result<(), E>,
+) -> Result<(), E> {
+    let mut mentioned: Vec<bool> = tables.locs().map(|loc| !cube.is_free(space, loc)).collect();
+    cube.options().for_each(|option| mentioned[option.loc.index()] = true);
+    let (mut before, mut narrowed) = (Cube::default(), Cube::default());
+    for (thread, automaton) in tables.tids().zip(&tables.automata) {
+        let own = cube.set(space, thread);
+        let free = cube.is_free(space, thread);
+        let mut sources = bits::none(space.size(thread));
+        for (label, edges) in &automaton.labels {
+            let interferes = label.iter().any(|touch| touch.written.is_some() && mentioned[touch.loc.index()]);
+            if (free && !interferes) || !label.iter().all(|touch| can_lead_into(tables, space, cube, touch)) {
+                continue;
+            }
+            sources.fill(0);
+            for (source, _) in edges.iter().filter(|(_, target)| bits::contains(own, target.index())) {
+                bits::insert(&mut sources, source.index());
+            }
+            if !interferes {
+                bits::subtract(&mut sources, own);
+            }
+            if bits::is_empty(&sources) {
+                continue;
+            }
+            before.clone_from(cube);
+            before.set_mut(space, thread).copy_from_slice(&sources);
+            let mut emit = |before: &Cube| {
+                boxes.iter().try_for_each(|inside| {
+                    narrowed.clone_from(before);
+                    narrowed.narrow(inside);
+                    visit(thread, &mut narrowed)
+                })
+            };
+            undo(tables, space, thread, label, &mut before, &mut emit)?;
+        }
+    }
+    Ok(())
+}
+
+/// Whether the latest value that `touch` leaves behind is one that `cube` allows.
+fn can_lead_into(tables: &Tables, space: &Space, cube: &Cube, touch: &Touch<ValueId>) -> bool {
+    let left = touch.written.or(touch.read.filter(|_| tables.sequential));
+    left.is_none_or(|value| bits::contains(cube.set(space, touch.loc), value.index()))
+}
+
+/// Takes `cube` back over `label`.
+fn undo<E>(
+    tables: &Tables,
+    space: &Space,
+    thread: Tid,
+    label: &[Touch<ValueId>],
+    cube: &mut Cube,
+    emit: &mut impl FnMut(&Cube) -> Result<(), E>,
+) -> Result<(), E> {
+    for touch in label.iter().filter(|touch| tables.sequential || touch.written.is_some()) {
+        match touch.read {
+            Some(value) => bits::only(cube.set_mut(space, touch.loc), value.index()),
+            None => cube.free(space, touch.loc),
+        }
+    }
+    match *label {
+        _ if tables.sequential => emit(cube),
+        [Touch { loc, read: Some(value), written: None }] => undo_read(tables, space, thread, loc, value, cube, emit),
+        [Touch { loc, read, written: Some(value) }] => undo_write(space, thread, loc, value, cube, &mut |cube| {
+            if read.is_some() {
+                prefix(cube, thread, &Opt::last(space, loc));
+            }
+            emit(cube)
+        }),
+        _ => emit(cube),
+    }
+}
+
+fn prefix(cube: &mut Cube, thread: Tid, option: &Opt) {
+    cube.lists.iter_mut().filter(|list| list.thread == thread).for_each(|list| list.options.insert(0, option.clone()));
+}
+
+fn undo_read<E>(
+    tables: &Tables,
+    space: &Space,
+    thread: Tid,
+    loc: Loc,
+    value: ValueId,
+    cube: &mut Cube,
+    emit: &mut impl FnMut(&Cube) -> Result<(), E>,
+) -> Result<(), E> {
+    let option = Opt::any_of(space, loc, [value]);
+    let lists = cube.lists.iter().filter(|list| list.thread == thread).count();
+    if lists == 0 {
+        cube.lists.push(List { thread, options: smallvec![option] });
+        return emit(cube);
+    }
+    prefix(cube, thread, &option);
+    if lists == 1 {
+        return emit(cube);
+    }
+    // Two lists may each be readable after some message of this value, yet after no single one.
+    // One writer's messages are ordered by their views, so there the earliest serves both.
+    tables.writers[loc.index()][value.index()].iter().try_for_each(|&writer| {
+        cube.lists.iter_mut().filter(|list| list.thread == thread).for_each(|list| list.options[0].writer = writer);
+        emit(cube)
+    })
+}
+
+fn undo_write<E>(
+    space: &Space,
+    thread: Tid,
+    loc: Loc,
+    value: ValueId,
+    cube: &mut Cube,
+    emit: &mut impl FnMut(&mut Cube) -> Result<(), E>,
+) -> Result<(), E> {
+    if cube.options().all(|option| option.loc != loc) {
+        return emit(cube);
+    }
+    let lists = std::mem::take(&mut cube.lists);
+    let splits: SmallVec<[_; 4]> = lists.iter().map(|list| splits(list, thread, loc, value)).collect();
+    if splits.iter().any(SmallVec::is_empty) {
+        return Ok(());
+    }
+    let mut chosen: SmallVec<[usize; 4]> = smallvec![0; lists.len()];
+    loop {
+        cube.lists.clear();
+        for ((list, splits), &choice) in lists.iter().zip(&splits).zip(&chosen) {
+            let (old, new) = list.options.split_at(splits[choice]);
+            let rest: Options = new.iter().filter(|option| option.loc != loc).cloned().collect();
+            let mut options: Options = old.iter().chain(&rest).cloned().collect();
+            for option in options.iter_mut().filter(|option| option.loc == loc && option.stale) {
+                option.stale = false;
+                option.values.copy_from_slice(space.full(loc));
+            }
+            cube.lists.push(List { thread: list.thread, options });
+            cube.lists.push(List { thread, options: rest });
+        }
+        cube.lists.retain(|list| !list.options.is_empty());
+        emit(cube)?;
+        let Some(next) = (0..lists.len()).find(|&index| chosen[index] + 1 < splits[index].len()) else { return Ok(()) };
+        chosen[..next].fill(0);
+        chosen[next] += 1;
+    }
+}
+
+/// Each position at which `list` can first read the message that `writer` has just written.
+fn splits(list: &List, writer: Tid, loc: Loc, value: ValueId) -> SmallVec<[usize; 4]> {
+    let options = &list.options;
+    let takes_new = |option: &Opt| option.loc != loc || option.accepts(value, Writer::Thread(writer), true);
+    let takes_old = |option: &Opt| option.loc != loc || !(option.last || list.thread == writer);
+    let earliest = options.iter().rposition(|option| !takes_new(option)).map_or(0, |index| index + 1);
+    let latest = options.iter().position(|option| !takes_old(option)).unwrap_or(options.len());
+    (earliest..=latest).filter(|&at| options.get(at).is_none_or(|option| option.loc == loc)).collect()
+}

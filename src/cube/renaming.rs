@@ -1,0 +1,155 @@
+//! Renamings of threads, locations, states and values, and the test that one is a symmetry.
+
+use rustc_hash::FxHashSet;
+
+use super::{Cube, List, Opt, Space, bits};
+use crate::certificate::{self, Writer};
+use crate::program::{Component, Loc, Tid};
+use crate::tables::{Label, Origin, StateId, Tables, Touch, ValueId};
+
+/// A bijection between the entries of a [`Space`], which takes each table to a table.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Renaming(certificate::Renaming);
+
+fn is_permutation(images: impl ExactSizeIterator<Item = usize>) -> bool {
+    let mut hit = vec![false; images.len()];
+    images.into_iter().all(|image| hit.get_mut(image).is_some_and(|hit| !std::mem::replace(hit, true)))
+}
+
+fn invert<K: Copy>(maps: &[(K, Vec<u32>)], index: fn(K) -> usize, key: fn(usize) -> K) -> Vec<(K, Vec<u32>)> {
+    let mut inverse = maps.to_vec();
+    for (from, (to, entries)) in maps.iter().enumerate() {
+        let mut back = entries.clone();
+        entries.iter().zip(0..).for_each(|(&image, entry)| back[image as usize] = entry);
+        inverse[index(*to)] = (key(from), back);
+    }
+    inverse
+}
+
+impl Renaming {
+    /// `maps`, if they are bijections between the tables of `space`.
+    pub fn new(space: &Space, maps: certificate::Renaming) -> Option<Renaming> {
+        let shaped = maps.threads.len() == space.threads
+            && maps.threads.len() + maps.locations.len() == space.sizes.len()
+            && is_permutation(maps.threads.iter().map(|(thread, _)| thread.index()))
+            && is_permutation(maps.locations.iter().map(|(loc, _)| loc.index()));
+        let renaming = Renaming(maps);
+        let bijective = |component| {
+            let (image, entries) = renaming.table(component);
+            entries.len() == space.size(component)
+                && entries.len() == space.size(image)
+                && is_permutation(entries.iter().map(|&entry| entry as usize))
+        };
+        (shaped && space.components().all(bijective)).then_some(renaming)
+    }
+
+    pub fn identity(space: &Space) -> Renaming {
+        let fixed = |size: usize| (0..size as u32).collect();
+        Renaming(certificate::Renaming {
+            threads: Tid::range(space.threads).map(|thread| (thread, fixed(space.size(thread)))).collect(),
+            locations: Loc::range(space.sizes.len() - space.threads).map(|loc| (loc, fixed(space.size(loc)))).collect(),
+        })
+    }
+
+    pub fn maps(&self) -> &certificate::Renaming {
+        &self.0
+    }
+
+    pub fn inverse(&self) -> Renaming {
+        Renaming(certificate::Renaming {
+            threads: invert(&self.0.threads, Tid::index, Tid::new),
+            locations: invert(&self.0.locations, Loc::index, Loc::new),
+        })
+    }
+
+    /// This renaming, and then `next`.
+    pub fn then(&self, next: &Renaming) -> Renaming {
+        let onward = |entries: &[u32], images: &[u32]| entries.iter().map(|&entry| images[entry as usize]).collect();
+        let threads = self.0.threads.iter().map(|(t, entries)| (next.thread(*t), onward(entries, next.table(*t).1)));
+        let locations = self.0.locations.iter().map(|(x, entries)| (next.loc(*x), onward(entries, next.table(*x).1)));
+        Renaming(certificate::Renaming { threads: threads.collect(), locations: locations.collect() })
+    }
+
+    pub fn thread(&self, thread: Tid) -> Tid {
+        self.0.threads[thread.index()].0
+    }
+
+    pub fn loc(&self, loc: Loc) -> Loc {
+        self.0.locations[loc.index()].0
+    }
+
+    /// The image of `component`, and of each of its entries.
+    pub fn table(&self, component: impl Into<Component>) -> (Component, &[u32]) {
+        match component.into() {
+            Component::Thread(thread) => (self.thread(thread).into(), &self.0.threads[thread.index()].1),
+            Component::Location(loc) => (self.loc(loc).into(), &self.0.locations[loc.index()].1),
+        }
+    }
+
+    /// Writes the image of `set`, a set of `component`, over `image`.
+    pub fn set(&self, component: impl Into<Component>, set: &[u64], image: &mut [u64]) {
+        let entries = self.table(component).1;
+        image.fill(0);
+        bits::iter(set).for_each(|entry| bits::insert(image, entries[entry] as usize));
+    }
+
+    pub fn list(&self, list: &List) -> List {
+        let option = |option: &Opt| {
+            let writer = match option.writer {
+                Writer::Thread(thread) => Writer::Thread(self.thread(thread)),
+                other => other,
+            };
+            let mut image = Opt { loc: self.loc(option.loc), writer, ..option.clone() };
+            self.set(option.loc, &option.values, &mut image.values);
+            image
+        };
+        List { thread: self.thread(list.thread), options: list.options.iter().map(option).collect() }
+    }
+
+    /// Writes the image of `cube` over `image`.
+    pub fn cube_into(&self, space: &Space, cube: &Cube, image: &mut Cube) {
+        image.clone_from(space.whole());
+        for component in space.components().filter(|&component| !cube.is_free(space, component)) {
+            self.set(component, cube.set(space, component), image.set_mut(space, self.table(component).0));
+        }
+        image.lists.extend(cube.lists.iter().map(|list| self.list(list)));
+    }
+
+    pub fn cube(&self, space: &Space, cube: &Cube) -> Cube {
+        let mut image = Cube::default();
+        self.cube_into(space, cube, &mut image);
+        image
+    }
+
+    /// Whether it takes every edge to an edge and every start to a start, and so every run to a run.
+    pub fn preserves(&self, tables: &Tables) -> bool {
+        let state = |thread: Tid, state: StateId| StateId(self.table(thread).1[state.index()]);
+        let value = |loc: Loc, value: ValueId| ValueId(self.table(loc).1[value.index()]);
+        let origins: FxHashSet<&Origin> = tables.origins.iter().collect();
+        let starts = tables.origins.iter().all(|origin| {
+            let mut image = origin.clone();
+            tables.tids().for_each(|t| image.states[self.thread(t).index()] = state(t, origin.states[t.index()]));
+            tables.locs().for_each(|x| image.values[self.loc(x).index()] = value(x, origin.values[x.index()]));
+            origins.contains(&image)
+        });
+        let touch = |&Touch { loc, read, written }: &Touch<ValueId>| Touch {
+            loc: self.loc(loc),
+            read: read.map(|read| value(loc, read)),
+            written: written.map(|written| value(loc, written)),
+        };
+        let edges = |thread: Tid| {
+            tables.automata[thread.index()].labels.iter().all(|(label, edges)| {
+                let mut label: Label = label.iter().map(touch).collect();
+                label.sort_unstable();
+                let images = tables.automata[self.thread(thread).index()].labels.get(&label).map_or(&[][..], |e| e);
+                edges.iter().all(|&(source, target)| {
+                    let image = (state(thread, source), state(thread, target));
+                    // The edges of a label are in order of source.
+                    let from = images.partition_point(|edge| edge.0 < image.0);
+                    images[from..].iter().take_while(|edge| edge.0 == image.0).any(|edge| *edge == image)
+                })
+            })
+        };
+        starts && tables.tids().all(edges)
+    }
+}

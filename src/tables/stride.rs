@@ -1,0 +1,238 @@
+//! The strides of one thread, and the folding of those that nothing can see.
+
+use rustc_hash::FxHashSet;
+use smallvec::SmallVec;
+
+use super::atoms;
+use super::liveness::{Liveness, conditions};
+use crate::limits::{Budget, Limit};
+use crate::machine::STRETCH_STEPS;
+use crate::program::{
+    Component, Effect, Expr, Fault, Instr, Loc, Mark, Model, Observable, Op, Place, Program, Property, Reg, Snapshot,
+    State, Tid,
+};
+
+/// How many hidden strides are folded into one edge. A silent loop has to stop somewhere.
+const HIDDEN_STRIDES: usize = 1_000;
+
+/// What a path does at one location: the value that it found there, and the one that it left.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Touch<V> {
+    pub loc: Loc,
+    pub read: Option<V>,
+    pub written: Option<V>,
+}
+
+/// One way through a stride.
+#[derive(Clone, Debug)]
+pub struct Path {
+    /// Where it ends, or the instruction at which it faults.
+    pub state: State,
+    pub faults: bool,
+    /// In rising order of location.
+    pub touches: SmallVec<[Touch<i64>; 2]>,
+    /// It ran an update whose guard held.
+    pub updates: bool,
+    pub quiet: bool,
+    /// The index taken at each `Choose`.
+    pub choices: SmallVec<[u32; 4]>,
+    steps: usize,
+}
+
+/// Registers with the values that they had before a stride.
+type Undo = SmallVec<[(Reg, i64); 16]>;
+
+/// What a property can see of one thread.
+#[derive(Debug, Default)]
+struct Watch<'p> {
+    /// The places of atoms `pc = k`, which are too many to evaluate one by one.
+    places: FxHashSet<i64>,
+    atoms: Vec<&'p Expr<Observable>>,
+}
+
+/// A program, as one claim sees it.
+#[derive(Debug)]
+pub struct Strides<'p> {
+    pub program: &'p Program,
+    pub property: &'p Property,
+    pub model: Model,
+    pub liveness: Liveness,
+    watches: Vec<Watch<'p>>,
+}
+
+impl<'p> Strides<'p> {
+    pub fn new(program: &'p Program, model: Model, property: &'p Property, budget: &Budget) -> Result<Self, Limit> {
+        let mut watches: Vec<Watch> = program.tids().map(|_| Watch::default()).collect();
+        let mut met = FxHashSet::default();
+        for condition in conditions(program, model, property) {
+            budget.check()?;
+            atoms::split(condition, &mut |component, atom| {
+                let Component::Thread(thread) = component else { return };
+                let watch = &mut watches[thread.index()];
+                if let Expr::Apply(Op::Eq, a, b) = atom
+                    && let (Expr::Var(Observable::Pc(_)), Expr::Const(place)) = (&**a, &**b)
+                {
+                    watch.places.insert(*place);
+                } else if met.insert(atom) {
+                    watch.atoms.push(atom);
+                }
+            });
+        }
+        let liveness = Liveness::new(program, model, property, budget)?;
+        Ok(Strides { program, property, model, liveness, watches })
+    }
+
+    pub fn restore(&self, thread: Tid, snapshot: &Snapshot) -> State {
+        snapshot.restore(self.program.threads[thread.index()].registers)
+    }
+
+    fn inside(&self, thread: Tid, state: &State) -> bool {
+        self.model == Model::Sc && self.program.line(thread, state.place).mark == Mark::Inner
+    }
+
+    /// Visits every path of a stride from `from`. A first read of a location takes each of its `values`.
+    pub fn each_path<I: IntoIterator<Item = i64>, E: From<Limit>>(
+        &self,
+        thread: Tid,
+        from: State,
+        budget: &Budget,
+        mut values: impl FnMut(Loc) -> I,
+        mut visit: impl FnMut(Path) -> Result<(), E>,
+    ) -> Result<(), E> {
+        let (touches, choices) = Default::default();
+        let mut open =
+            vec![Path { state: from, faults: false, touches, updates: false, quiet: true, choices, steps: 0 }];
+        for turn in 0usize.. {
+            let Some(mut path) = open.pop() else { break };
+            if turn % 64 == 63 {
+                budget.check()?;
+            }
+            let ended = path.steps > 0 && !self.inside(thread, &path.state);
+            path.faults |= !ended && path.steps >= STRETCH_STEPS;
+            if ended || path.faults {
+                visit(path)?;
+                continue;
+            }
+            path.steps += 1;
+            let first = open.len();
+            match path.state.effect(self.program, thread) {
+                Err(Fault) => open.push(Path { faults: true, ..path }),
+                Ok(Effect::Stop(_) | Effect::Blocked) => {}
+                Ok(Effect::Choose(targets)) => open.extend(targets.iter().zip(0..).map(|(&target, index)| {
+                    let mut path = path.clone();
+                    path.state.place = target;
+                    path.choices.push(index);
+                    path
+                })),
+                Ok(Effect::Read(loc)) => match path.touches.iter().find(|touch| touch.loc == loc) {
+                    Some(touch) => {
+                        let value = touch.written.or(touch.read).expect("a touch reads or writes");
+                        open.push(self.read(thread, path, loc, value));
+                    }
+                    None => open.extend(values(loc).into_iter().map(|value| {
+                        let mut path = path.clone();
+                        path.touch(loc).read = Some(value);
+                        self.read(thread, path, loc, value)
+                    })),
+                },
+                Ok(effect) => {
+                    if let Effect::Store(loc, value) = effect {
+                        path.touch(loc).written = Some(value);
+                        path.quiet = false;
+                    }
+                    path.faults = path.state.advance(self.program, thread).is_err();
+                    open.push(path);
+                }
+            }
+            open[first..].reverse();
+        }
+        Ok(())
+    }
+
+    fn read(&self, thread: Tid, mut path: Path, loc: Loc, value: i64) -> Path {
+        match path.state.receive(self.program, thread, value) {
+            Ok(None) => {}
+            Ok(Some(written)) => {
+                path.touch(loc).written = Some(written);
+                path.updates = true;
+                path.quiet &= written == value;
+            }
+            Err(Fault) => {
+                path.faults = true;
+                if let Instr::Update { guard, .. } = &self.program.line(thread, path.state.place).instr {
+                    path.updates = path.state.eval(self.program, guard).is_ok();
+                }
+            }
+        }
+        path
+    }
+
+    /// Takes the hidden strides from `state`, and cleans it.
+    pub fn settle(&self, thread: Tid, mut state: State) -> Snapshot {
+        self.fold(thread, &mut state);
+        self.liveness.clean(thread, &state)
+    }
+
+    /// Takes the hidden strides from `state`, and returns how many instructions they ran.
+    pub fn fold(&self, thread: Tid, state: &mut State) -> usize {
+        if !matches!(self.program.line(thread, state.place).instr, Instr::Assign(..) | Instr::Branch(..)) {
+            return 0;
+        }
+        let watch = &self.watches[thread.index()];
+        let seen: Result<SmallVec<[i64; 16]>, Fault> = watch.atoms.iter().map(|a| self.observe(a, state)).collect();
+        let Ok(seen) = seen else { return 0 };
+        let watched = |place: Place| watch.places.contains(&place.0.into());
+        let mut total = 0;
+        for _ in 0..HIDDEN_STRIDES {
+            let from = state.place;
+            let mut undo = Undo::new();
+            let steps = self.local_stride(thread, state, &mut undo).filter(|_| {
+                (from == state.place || !(watched(from) || watched(state.place)))
+                    && watch.atoms.iter().zip(&seen).all(|(atom, &before)| self.observe(atom, state) == Ok(before))
+            });
+            let Some(steps) = steps else {
+                state.place = from;
+                undo.iter().rev().for_each(|&(reg, value)| state.registers[reg.index()] = value);
+                break;
+            };
+            total += steps;
+        }
+        total
+    }
+
+    /// Runs one stride if it has only assignments and branches, and notes in `undo` what it overwrites.
+    fn local_stride(&self, thread: Tid, state: &mut State, undo: &mut Undo) -> Option<usize> {
+        if self.property.hangs && matches!(self.program.line(thread, state.place).mark, Mark::Progress | Mark::Idle) {
+            return None;
+        }
+        for steps in 1..=STRETCH_STEPS {
+            match self.program.line(thread, state.place).instr {
+                Instr::Assign(reg, _) => undo.push((reg, state.registers[reg.index()])),
+                Instr::Branch(..) => {}
+                _ => return None,
+            }
+            state.advance(self.program, thread).ok()?;
+            if !self.inside(thread, state) {
+                return Some(steps);
+            }
+        }
+        None
+    }
+
+    fn observe(&self, atom: &Expr<Observable>, state: &State) -> Result<i64, Fault> {
+        atom.eval(&self.program.lookups, &|observable| match *observable {
+            Observable::Reg(_, reg) => state.registers[reg.index()],
+            _ => state.place.0.into(),
+        })
+    }
+}
+
+impl Path {
+    fn touch(&mut self, loc: Loc) -> &mut Touch<i64> {
+        let index = self.touches.binary_search_by_key(&loc, |touch| touch.loc).unwrap_or_else(|index| {
+            self.touches.insert(index, Touch { loc, read: None, written: None });
+            index
+        });
+        &mut self.touches[index]
+    }
+}
