@@ -1,0 +1,78 @@
+# make demo          prove the queued spinlock, replay the proof, and break a lock
+# make test          formatting, lints, the Rust tests, and `make verify`
+# make verify        build the proofs, audit them, and replay every certificate against its source
+# make certificates  regenerate certificates/ from certificates/index.tsv
+# make conformance   check the tables of expected results in SHARED; ONLY picks sections, REPLAY=all replays every proof
+# make bench         measure; ONLY picks sections
+
+CARGO ?= cargo
+JOBS ?= $(shell getconf _NPROCESSORS_ONLN)
+SHARED ?= ../shared
+TARGET := $(or $(CARGO_TARGET_DIR),target)
+DEBUG := $(TARGET)/debug/sracert
+RELEASE := $(TARGET)/release/sracert
+# The proof cache of the tests stays out of the home folder.
+TEST_CACHE := SRACERT_CACHE=$(abspath $(TARGET))/tmp/coq-cache
+
+.PHONY: demo test lint rust-tests verify proofs replay certificates conformance bench debug release coq
+.NOTPARALLEL:
+
+demo: coq release
+	$(RELEASE) check examples/locks/qspinlock.sra -D N=3 --cert $(TARGET)/qspinlock.cert
+	$(RELEASE) verify $(TARGET)/qspinlock.cert --source examples/locks/qspinlock.sra
+	$(RELEASE) check examples/locks/peterson.sra -D EXCHANGE=0; test $$? = 1
+
+test: coq lint rust-tests verify
+
+lint:
+	$(CARGO) fmt --check
+	$(CARGO) clippy --locked --all-targets -- -D warnings
+
+rust-tests: coq
+	$(TEST_CACHE) $(CARGO) test --locked
+
+verify: proofs replay
+
+proofs: coq
+	$(MAKE) --no-print-directory -j$(JOBS) -f coq.mk BUILD=$(TARGET)/coq
+
+# Each row of the index gives a script its name, source, verdict and options, as $0, $1, $2 and the rest.
+EACH_ROW := tail -n +2 certificates/index.tsv | xargs -L1 -P$(JOBS) sh -c
+
+replay: coq debug
+	@$(TEST_CACHE); export SRACERT_CACHE; $(EACH_ROW) '\
+	  said=$$($(DEBUG) verify certificates/$$0.cert --source $$1 --jobs 1); status=$$?; \
+	  case "$$status $$said" in "0 "*" $$2 "*) echo "$$said" | head -n 1;; *) echo "$$said"; echo "$$0: expected $$2"; exit 1;; esac'
+
+certificates: release
+	@$(EACH_ROW) '\
+	  source=$$1; verdict=$$2; shift 2; \
+	  said=$$($(RELEASE) check $$source "$$@" --jobs 1 --cert certificates/$$0.cert --json); \
+	  case "$$said" in *\"verdict\":\"$$verdict\",\"certified\":true*) echo "$$0: $$verdict";; *) echo "$$said"; exit 1;; esac'
+
+conformance:
+ifeq ($(wildcard $(SHARED)/programs),)
+	@echo "Skipping the conformance tables: there are none in $(SHARED)."
+else
+	@$(MAKE) --no-print-directory coq
+	$(TEST_CACHE) SRACERT_SHARED=$(abspath $(SHARED)) SRACERT_REPLAY=$(REPLAY) \
+	  $(CARGO) test --locked --release --test conformance -- $(ONLY)
+endif
+
+bench: coq
+	SRACERT_SHARED=$(abspath $(SHARED)) $(CARGO) bench --locked --bench figures -- $(ONLY)
+
+debug:
+	$(CARGO) build --locked
+
+release:
+	$(CARGO) build --locked --release
+
+SUDO = $(if $(filter 0,$(shell id -u)),,sudo)
+
+coq:
+	@command -v coqc >/dev/null || { \
+	  command -v apt-get >/dev/null && \
+	  echo "Coq is missing. Installing it with: $(SUDO) apt-get install coq" && \
+	  $(SUDO) apt-get update && $(SUDO) env DEBIAN_FRONTEND=noninteractive apt-get install -y coq; } || { \
+	  echo "Please install Coq 8.16 or later, so that coqc is on the PATH (Debian's package is coq)." >&2; exit 1; }

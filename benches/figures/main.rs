@@ -1,0 +1,159 @@
+//! The figures of `docs/figures.md`, as Markdown tables. `make bench` runs it, and `ONLY=NAME` picks sections.
+//!
+//! Times are by the clock, of one run each, so the machine should be quiet. They are the binary's own, from its JSON.
+
+mod measure;
+mod spin;
+#[path = "../../tests/support/mod.rs"]
+mod support;
+
+use std::path::{Path, PathBuf};
+use std::time::Instant;
+
+use measure::{Bench, Measured, header, row, seconds};
+use support::{Section, defines, records, repository, shared, table};
+
+const QSPINLOCK: &str = "locks/qspinlock.sra";
+const ONE_CORE: &str = "--jobs 1";
+
+fn example(name: &str) -> PathBuf {
+    repository().join("examples").join(name)
+}
+
+/// The folder of third-party inputs called `name`, if it is there.
+fn corpus(name: &str) -> Option<PathBuf> {
+    let folder = shared().map(|shared| shared.join(name));
+    if folder.is_none() {
+        println!("Skipped: the third-party {name} files are not here.");
+    }
+    folder
+}
+
+/// Each row of the examples' table, under SRA on one core.
+fn examples(bench: &mut Bench) {
+    header(&["example", Measured::HEADER, "replay"]);
+    let mut total = 0.0;
+    for line in table(&example("expected.tsv")) {
+        let measured = bench.check(&example(&line["file"]), &format!("{} {ONE_CORE}", defines(&line)), 20);
+        total += measured.seconds();
+        row(&[&format!("{} {}", line["file"], defines(&line)), &measured.cells(), &bench.replay(&measured, 60)]);
+    }
+    println!("\nAll rows together, with their certificates checked: {}.", seconds(total));
+}
+
+/// The largest instances, on all cores.
+fn hard(bench: &mut Bench) {
+    header(&["example", Measured::HEADER, "replay"]);
+    for line in table(&example("hard.tsv")) {
+        let measured = bench.check(&example(&line["file"]), &defines(&line), 120);
+        row(&[&format!("{} {}", line["file"], defines(&line)), &measured.cells(), &bench.replay(&measured, 400)]);
+    }
+}
+
+/// How much the time depends on luck.
+fn seeds(bench: &mut Bench) {
+    header(&["example, ten seeds", "decided", "fastest", "median", "slowest", "slowest / median"]);
+    for (name, options) in [(QSPINLOCK, "-D N=3"), ("structures/treiber.sra", "")] {
+        let run = |seed| bench.check(&example(name), &format!("{options} {ONE_CORE} --seed {seed}"), 20);
+        let runs: Vec<Measured> = (0..10).map(run).collect();
+        let mut times: Vec<f64> = runs.iter().map(Measured::seconds).collect();
+        times.sort_by(f64::total_cmp);
+        let (median, decided) = (f64::midpoint(times[4], times[5]), runs.iter().filter(|run| run.decided()).count());
+        let [fastest, middle, slowest] = [times[0], median, times[9]].map(seconds);
+        let ratio = format!("{:.1}", times[9] / median);
+        row(&[&format!("{name} {options}"), &decided.to_string(), &fastest, &middle, &slowest, &ratio]);
+    }
+}
+
+/// This search beside the paper's, and beside Spin, which decides the lock under SC only.
+fn baselines(bench: &mut Bench) {
+    header(&["qspinlock, one core", "method", Measured::HEADER]);
+    let methods = [
+        ("this search, SRA", ""),
+        ("this search, SC", "--model sc"),
+        ("no symmetry, SRA", "--no-symmetry"),
+        ("plain backward search, SRA", "--no-widen --no-symmetry"),
+    ];
+    for threads in [2, 3] {
+        for (method, options) in methods {
+            let measured = bench.check(&example(QSPINLOCK), &format!("-D N={threads} {options} {ONE_CORE}"), 20);
+            row(&[&format!("N={threads}"), method, &measured.cells()]);
+        }
+    }
+    row(&[
+        "N=4",
+        methods[1].0,
+        &bench.check(&example(QSPINLOCK), &format!("-D N=4 --model sc {ONE_CORE}"), 60).cells(),
+    ]);
+    println!();
+    spin::table(bench.scratch(), 2..=4, 60);
+}
+
+/// Each lock gets more threads until it runs out of time.
+fn growth(bench: &mut Bench) {
+    header(&["lock", "threads", Measured::HEADER]);
+    for (name, limit) in [(QSPINLOCK, 90), ("locks/mcs.sra", 30), ("locks/ticket.sra", 30)] {
+        for threads in 2..=8 {
+            let measured = bench.check(&example(name), &format!("-D N={threads}"), limit);
+            row(&[name, &threads.to_string(), &measured.cells()]);
+            if !measured.decided() {
+                break;
+            }
+        }
+    }
+}
+
+/// The kernel's model of the queued spinlock, then each other unedited model beside TLC's recorded time.
+fn pluscal(bench: &mut Bench) {
+    let Some(folder) = corpus("pluscal") else { return };
+    header(&["qspinlock.tla, one core", Measured::HEADER, "replay"]);
+    for model in ["sc", "sra", "ra"] {
+        let measured = bench.check(&folder.join("qspinlock/qspinlock.tla"), &format!("--model {model} {ONE_CORE}"), 60);
+        row(&[model, &measured.cells(), &bench.replay(&measured, 120)]);
+    }
+    println!();
+    header(&["configuration, under SC", Measured::HEADER, "TLC, recorded CPU seconds"]);
+    for line in table(&folder.join("expected.tsv")).iter().filter(|line| line["edit"] == "-") {
+        let cfg = folder.join(&line["cfg"]);
+        let measured = bench.check_with(&folder.join(&line["file"]), "--model sc", &[("--cfg", &cfg)], 60);
+        row(&[&line["cfg"], &measured.cells(), &line["tlc_seconds"]]);
+    }
+}
+
+/// Listing final states beside herd7's recorded time, and `check` on the same tests.
+fn litmus(bench: &mut Bench) {
+    let Some(folder) = corpus("litmus") else { return };
+    let timed = |files: &[&Path]| {
+        let started = Instant::now();
+        let listed = records("litmus", files, &format!("{ONE_CORE} --timeout 10"), &[]);
+        let time = seconds(started.elapsed().as_secs_f64());
+        if listed.iter().all(|record| record["states"].is_array()) { time } else { format!("unfinished at {time}") }
+    };
+    let public = table(&folder.join("public/expected.tsv"));
+    let public: Vec<PathBuf> = public.iter().map(|line| folder.join("public").join(&line["file"])).collect();
+    let time = timed(&public.iter().map(PathBuf::as_path).collect::<Vec<_>>());
+    println!("The {} public tests under SRA, in one run on one core: {time}.\n", public.len());
+    header(&["test", "herd7, recorded CPU seconds", "litmus", Measured::HEADER]);
+    for line in table(&folder.join("scaling/expected.tsv")) {
+        let file = folder.join("scaling").join(&line["file"]);
+        row(&[&line["file"], &line["herd_seconds"], &timed(&[&file]), &bench.check(&file, "", 20).cells()]);
+    }
+}
+
+fn main() {
+    // `cargo test --benches` runs this too, without the flag.
+    if !std::env::args().any(|argument| argument == "--bench") {
+        return;
+    }
+    let sections: [Section<Bench>; 7] = [
+        ("examples", examples),
+        ("seeds", seeds),
+        ("hard", hard),
+        ("baselines", baselines),
+        ("growth", growth),
+        ("pluscal", pluscal),
+        ("litmus", litmus),
+    ];
+    println!("Cores: {}.", std::thread::available_parallelism().map_or(1, usize::from));
+    support::run_sections(&sections, &mut Bench::new());
+}

@@ -1,0 +1,125 @@
+//! Holds the binary against the tables of expected results in the folder that `SRACERT_SHARED` names.
+//!
+//! `make conformance` runs it. Every certificate is read back and verified against its source by the built-in
+//! checker. Coq replays a sample, or all of them if `SRACERT_REPLAY` is `all`.
+
+mod litmus;
+mod pluscal;
+mod programs;
+#[path = "../support/mod.rs"]
+mod support;
+
+use std::path::{Path, PathBuf};
+use std::process::ExitCode;
+
+use serde_json::Value;
+use support::{Expectation, brief, record};
+
+/// Far above what any row should need: speed is for the benchmarks to judge.
+const LIMIT: &str = "--timeout 300";
+/// For the rows that nothing has decided before.
+const HARD_LIMIT: &str = "--timeout 120";
+/// Coq replays one certificate in this many.
+const SAMPLE: usize = 20;
+
+struct Tally {
+    shared: PathBuf,
+    scratch: tempfile::TempDir,
+    replay_all: bool,
+    certificates: usize,
+    replayed: usize,
+    passed: usize,
+    failed: usize,
+    skipped: usize,
+}
+
+impl Tally {
+    fn note(&mut self, case: &str, result: Result<(), String>) {
+        match result {
+            Ok(()) => self.passed += 1,
+            Err(why) => {
+                self.failed += 1;
+                println!("FAILED {case}: {why}");
+            }
+        }
+    }
+
+    fn skip(&mut self, case: &str, why: &str) {
+        self.skipped += 1;
+        println!("skipped {case}: {why}");
+    }
+
+    /// Runs `check`, leaving its certificate for [`Tally::judge`].
+    fn check(&self, file: &Path, options: &str, cfg: Option<&Path>) -> Value {
+        let certificate = self.scratch.path().join("last.cert");
+        let paths: Vec<_> = cfg.map(|cfg| ("--cfg", cfg)).into_iter().chain([("--cert", &*certificate)]).collect();
+        record("check", file, options, &paths)
+    }
+
+    /// Requires the expected verdict, and that `verify` finds the same one in its certificate.
+    fn judge(&mut self, case: &str, source: &Path, expected: &Expectation, answer: &Value) {
+        let result = expected.judge(answer).and_then(|()| {
+            let replay = self.replay_all || self.certificates.is_multiple_of(SAMPLE);
+            self.certificates += 1;
+            self.replayed += usize::from(replay);
+            let certificate = Path::new(answer["certificate"].as_str().ok_or("no certificate was written")?);
+            let verified = record("verify", certificate, if replay { "" } else { "--no-coq" }, &[("--source", source)]);
+            expected_only(&verified, &expected.verdict)
+        });
+        self.note(&format!("{case} {}", expected.options), result);
+    }
+
+    fn expect(&mut self, case: &str, file: &Path, cfg: Option<&Path>, expected: &Expectation) -> Value {
+        let answer = self.check(file, &format!("{} {LIMIT}", expected.options), cfg);
+        self.judge(case, file, expected, &answer);
+        answer
+    }
+
+    /// For a row that is believed safe, and may be out of reach.
+    fn attempt(&mut self, case: &str, file: &Path, cfg: Option<&Path>, options: &str) {
+        let answer = self.check(file, &format!("{options} {HARD_LIMIT}"), cfg);
+        if answer["cause"] == "time" || answer["cause"] == "memory" {
+            self.skip(&format!("{case} {options}"), &brief(&answer));
+        } else {
+            self.judge(case, file, &Expectation::new(options, "safe"), &answer);
+        }
+    }
+}
+
+fn expected_only(verified: &Value, verdict: &str) -> Result<(), String> {
+    let accepted = verified["result"] == "accepted" && verified["verdict"] == verdict;
+    accepted.then_some(()).ok_or_else(|| format!("verify says {}", brief(verified)))
+}
+
+fn main() -> ExitCode {
+    let Some(shared) = support::shared() else {
+        println!("The conformance tables are not part of this run: `make conformance` checks them.");
+        return ExitCode::SUCCESS;
+    };
+    let mut tally = Tally {
+        shared,
+        scratch: tempfile::tempdir().expect("a scratch folder"),
+        replay_all: std::env::var("SRACERT_REPLAY").is_ok_and(|replay| replay == "all"),
+        certificates: 0,
+        replayed: 0,
+        passed: 0,
+        failed: 0,
+        skipped: 0,
+    };
+    let sections: [support::Section<Tally>; 6] = [
+        ("programs", programs::expected),
+        ("litmus", litmus::states),
+        ("litmus-verdicts", litmus::verdicts),
+        ("pluscal", pluscal::expected),
+        ("pluscal-weak", pluscal::weak),
+        ("hard", |tally| {
+            programs::hard(tally);
+            pluscal::hard(tally);
+        }),
+    ];
+    support::run_sections(&sections, &mut tally);
+    let Tally { certificates, replayed, passed, failed, skipped, .. } = tally;
+    println!("\n{certificates} certificates were verified, {replayed} of them in Coq.");
+    println!("conformance: {passed} passed, {failed} failed, {skipped} skipped");
+    if failed == 0 { ExitCode::SUCCESS } else { ExitCode::FAILURE }
+}
