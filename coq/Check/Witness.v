@@ -3,6 +3,7 @@
 
 From Coq Require Import List BinInt BinNat Bool.
 From Sracert.Spec Require Import Graph Program Reachable.
+From Sracert.Check.Cubes Require Import Tries.
 From Sracert.Check.Tables Require Import Trie Eval Step.
 From Sracert.Check Require Import WitnessMemory WitnessHang.
 

@@ -6,15 +6,10 @@
 
 From Coq Require Import List BinInt BinNat Bool.
 From Sracert.Spec Require Import Graph Program Reachable.
+From Sracert.Check.Cubes Require Import Tries.
 From Sracert.Check.Tables Require Import Eval Step Live.
 
 Local Open Scope lazy_bool_scope.
-
-(** [forallb] and [existsb] go on to the end of the list under [vm_compute]. These stop early. *)
-Definition every {A} (test : A -> bool) : list A -> bool :=
-  fix go l := match l with nil => true | a :: l => test a &&& go l end.
-Definition any {A} (test : A -> bool) : list A -> bool :=
-  fix go l := match l with nil => false | a :: l => test a ||| go l end.
 
 (** How many instructions an atomic stretch may run. *)
 Definition stretch_steps : N := 10000.
@@ -43,7 +38,7 @@ Section Thread.
         let go_on mem harmless k := if in_stretch k then returns fuel mem harmless k else harmless &&& listed k in
         match effect_at c t k with
         | Silent k => go_on mem harmless k
-        | Choice ks => every (go_on mem harmless) ks
+        | Choice ks => all (go_on mem harmless) ks
         | Storing x v k => go_on (after mem (Some (W x v))) false k
         | Reading x receive =>
             match mem x with
@@ -67,7 +62,7 @@ Section Thread.
     | Some _ => returns fuel mem true k
     end.
 
-  Definition is_stuck (mem : values) (k : snapshot) : bool := listed k &&& every (spins_on mem) states.
+  Definition is_stuck (mem : values) (k : snapshot) : bool := listed k &&& all (spins_on mem) states.
 End Thread.
 
 (** The first entry of [t]. *)
@@ -77,5 +72,5 @@ Definition spins_of (entries : list (N * list snapshot)) (t : tid) : list snapsh
 Definition shows_hang m p bad (c : compiled) entries (ks : tid -> snapshot) (mem : values) : bool :=
   let waiting := filter (fun t => negb (has_ended c t (ks t))) (List.seq 0 (length (threads p))) in
   let fuel := N.to_nat stretch_steps in
-  every (fun t => is_stuck m c t fuel (live_registers m p bad t) (spins_of entries t) mem (ks t)) waiting &&&
+  all (fun t => is_stuck m c t fuel (live_registers m p bad t) (spins_of entries t) mem (ks t)) waiting &&&
   any (fun t => negb (any (at_idle c t) (spins_of entries t))) waiting.

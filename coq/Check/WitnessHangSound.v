@@ -5,14 +5,9 @@
 
 From Coq Require Import List NArith ZArith Bool Relations Lia.
 From Sracert.Spec Require Import Graph Program Reachable.
+From Sracert.Check.Cubes Require Import Tries TriesFacts.
 From Sracert.Check.Tables Require Import Eval Step StepFacts Live LiveFacts.
 From Sracert.Check Require Import WitnessHang.
-
-Lemma every_spec {A} (test : A -> bool) l : every test l = true <-> forall a, In a l -> test a = true.
-Proof. exact (forallb_forall test l). Qed.
-
-Lemma any_spec {A} (test : A -> bool) l : any test l = true <-> exists a, In a l /\ test a = true.
-Proof. exact (existsb_exists test l). Qed.
 
 Lemma in_stretch_spec m p t k s : pc s = snap_pc k -> in_stretch m (compile p) t k = true <-> inside m p t s.
 Proof.
@@ -52,7 +47,7 @@ Section Thread.
     - assert (Hnear' : near k' s') by exact (agree_trans _ _ _ _ Hagree (stands_agree _ _ _ Hstands)).
       exists k'. destruct (effect_at c t k) as [k1|ks|x receive|x v k1| |]; try easy.
       + destruct Hyields as [-> ->]. now exists harmless.
-      + destruct Hyields as [-> Hin]. exists harmless. rewrite every_spec in Hreturns. now apply Hreturns in Hin.
+      + destruct Hyields as [-> Hin]. exists harmless. rewrite all_spec in Hreturns. now apply Hreturns in Hin.
       + destruct Hyields as [old [[-> Hold] | (new & -> & Hold)]]; cbn in Henabled; rewrite Henabled, Hold in Hreturns.
         * now exists harmless.
         * eexists. split; [assumption|]. split; [exact Hreturns|]. now intros [-> ->%Z.eqb_eq]%andb_prop.
@@ -75,13 +70,13 @@ Section Thread.
   Qed.
 
   Variables (fuel : nat) (mem : values).
-  Hypothesis Hspins : every (spins_on m c t fuel live states mem) states = true.
+  Hypothesis Hspins : all (spins_on m c t fuel live states mem) states = true.
 
   Lemma covered_stays s : covered s ->
     (forall why, instr_at p t s <> Some (Stop why)) /\
     forall ls s' mem', stride m p t s mem ls s' mem' -> Forall quiet ls /\ mark_at p t s <> Some Progress /\ covered s'.
   Proof.
-    intros (k & Hk & Hnear). apply (proj1 (every_spec _ _) Hspins) in Hk. unfold spins_on in Hk.
+    intros (k & Hk & Hnear). apply (proj1 (all_spec _ _) Hspins) in Hk. unfold spins_on in Hk.
     rewrite (line_at_fetch _ _ k s (proj1 Hnear)) in Hk. unfold instr_at, mark_at.
     destruct (fetch p t s) as [[mk i]|]; [|easy]. split.
     - intros why [= ->]. now destruct mk.
@@ -125,7 +120,7 @@ Theorem shows_hang_sound m p bad entries ks mem q :
   shows_hang m p bad (compile p) entries ks mem = true -> (forall t, stands (ks t) (q t)) -> hang m p q mem.
 Proof.
   unfold shows_hang. generalize (N.to_nat stretch_steps). intros fuel [Hstuck Hwaits]%andb_prop Hq.
-  rewrite every_spec in Hstuck. pose proof (live_registers_preserved m p bad) as Hlive. split.
+  rewrite all_spec in Hstuck. pose proof (live_registers_preserved m p bad) as Hlive. split.
   - intros t Ht. destruct (has_ended (compile p) t (ks t)) eqn:Hended; [eauto using has_ended_sound|right].
     specialize (Hstuck t). rewrite filter_In, in_seq, Hended in Hstuck.
     destruct (andb_prop _ _ (Hstuck ltac:(now split; [lia|]))). eapply listed_stuck; eauto.

@@ -8,6 +8,7 @@ From Coq Require Import List NArith ZArith Bool Lia.
 From Sracert.Spec Require Import Graph System Program Reachable.
 From Sracert.Theory Require Views Sound.
 From Sracert.Theory Require Import Graphs Extend.
+From Sracert.Check.Cubes Require Import Tries TriesFacts.
 From Sracert.Check.Tables Require Import Trie TrieFacts Eval EvalFacts Step StepFacts.
 From Sracert.Check Require Import WitnessMemory WitnessMemoryFacts WitnessGraph WitnessHang WitnessHangSound Witness.
 

@@ -77,6 +77,7 @@ fn broken_syntax_is_refused() {
     refused("(version 1)", "(version 1)) ^(", "after the end");
     refused("(start 9)", "(start ^\"9)", "string is never closed");
     refused("(start 9)", "^(start)", "ends too soon");
+    refused("(list 9 (last 0))", "^(list 9)", "needs an option");
     refused("(start 9)", "(start 9 ^9)", "does not belong");
     refused("(start 9)", "(start ^-1)", "not negative");
     refused("(stop failed)", "(stop ^dead)", "one of `ended`");

@@ -2,10 +2,30 @@
 //!
 //! Invariant: all Coq text is generated from a certificate's numbers and shape. None of its strings is used.
 
+mod bytes;
+mod cache;
+mod compiler;
+mod folder;
+mod modules;
+mod proof;
+mod statement;
+#[cfg(test)]
+mod tests;
+
 use std::path::{Path, PathBuf};
 
+use tempfile::TempDir;
+
 use crate::certificate::Certificate;
-use crate::limits::{Budget, Limit};
+use crate::limits::{Budget, Limit, Phase};
+use compiler::Compiler;
+use proof::Proof;
+
+/// What `Print Assumptions` says of a theorem that has none.
+const CLOSED: &str = "Closed under the global context";
+
+/// An exported proof does not know its machine, so it is cut for this many cores.
+const EXPORTED_PARTS: usize = 16;
 
 /// What Coq has proved.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -32,12 +52,51 @@ pub enum Error {
     Io { path: PathBuf, source: std::io::Error },
 }
 
+impl Error {
+    fn io(path: &Path) -> impl FnOnce(std::io::Error) -> Error + use<> {
+        let path = path.to_owned();
+        |source| Error::Io { path, source }
+    }
+}
+
 /// Writes a folder in which `make` replays `certificate` with Coq alone, and returns the theorems.
-pub fn export(_: &Certificate, _folder: &Path) -> Result<Vec<String>, Error> {
-    Err(Error::Missing)
+pub fn export(certificate: &Certificate, folder: &Path) -> Result<Vec<String>, Error> {
+    let proof = Proof::of(certificate, EXPORTED_PARTS);
+    folder::write(&[modules::theory_for(&proof.modules), proof.modules].concat(), folder)?;
+    Ok(proof.theorems)
 }
 
 /// Proves every claim in Coq, with up to `jobs` processes.
-pub fn replay(_: &Certificate, _jobs: usize, _: &Budget) -> Result<Replayed, Error> {
-    Err(Error::Missing)
+pub fn replay(certificate: &Certificate, jobs: usize, budget: &Budget) -> Result<Replayed, Error> {
+    budget.enter(Phase::Replaying);
+    // A part has to work the tables out again, so cut only as finely as keeps every job busy to the end.
+    let proof = Proof::of(certificate, if jobs > 1 { jobs.saturating_mul(2) } else { 1 });
+    run(proof, &Compiler::find(Path::new("coqc"), budget)?, cache::usual_folder().as_deref(), jobs, budget)
+}
+
+fn run(proof: Proof, coq: &Compiler, cache: Option<&Path>, jobs: usize, budget: &Budget) -> Result<Replayed, Error> {
+    let theory = cache::provide(&modules::theory_for(&proof.modules), cache, coq, jobs, budget)?;
+    let scratch = scratch_folder()?;
+    // The theorems import all else, so they print last.
+    let mut printed = (String::new(), String::new());
+    let built = coq.build(&proof.modules, (scratch.path(), theory.base()), jobs, budget, |module, output| {
+        printed = (module.file("v"), output);
+        Ok(())
+    });
+    if let Err(Error::Failed { file, message }) = &built
+        && let Some(check) = proof.refuted(file, message)
+    {
+        return Err(Error::Rejected { claim: check.claim, part: check.subject.clone() });
+    }
+    built?;
+    match printed {
+        (_, output) if output.trim() == CLOSED => {
+            Ok(Replayed { version: coq.version.clone(), theorems: proof.theorems })
+        }
+        (file, output) => Err(Error::Failed { file, message: format!("the theorems rest on assumptions: {output}") }),
+    }
+}
+
+fn scratch_folder() -> Result<TempDir, Error> {
+    TempDir::with_prefix("sracert-").map_err(Error::io(&std::env::temp_dir()))
 }

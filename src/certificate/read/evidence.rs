@@ -66,7 +66,10 @@ fn entry<'s>(items: &mut Items<'s>) -> Read<'s, Entry> {
         let mut previous = None;
         items.forms(head, |items| Ok((owner(rising(items.next()?, &mut previous)?), set(items.next()?)?)))
     }
-    let list = |items: &mut Items<'s>| Ok(List { thread: Tid(items.next()?.index()?), options: items.rest(option)? });
+    let list = |items: &mut Items<'s>| {
+        let list = List { thread: Tid(items.next()?.index()?), options: items.rest(option)? };
+        if list.options.is_empty() { items.whole.refuse("a list needs an option") } else { Ok(list) }
+    };
     let cube =
         Cube { at: sets(items, "at", Tid)?, latest: sets(items, "latest", Loc)?, lists: items.forms("list", list)? };
     Ok(Entry { cube, needs: items.each("needs", need)? })

@@ -1,0 +1,158 @@
+//! Evidence as bytes, which Coq reads far faster than terms.
+//!
+//! Invariant: each method of [`Bytes`] writes what its namesake in `coq/Check/Decode*.v` reads.
+
+use super::statement::Definitions;
+use crate::certificate::{Basis, Cube, Need, Opt, Set, Tree, Writer};
+use crate::machine::Witness;
+use crate::program::{Component, Snapshot};
+
+/// The width of the constructor `Row`.
+const ROW: usize = 20;
+/// Few enough rows for Coq's stack.
+const PAGE: usize = 100 * ROW;
+
+#[derive(Default)]
+pub struct Bytes(Vec<u8>);
+
+impl Bytes {
+    /// Defines `name` as what the Coq term `reader` makes of the bytes that `write` gives.
+    pub fn define(name: &str, reader: &str, write: impl FnOnce(&mut Bytes)) -> Definitions {
+        let mut file = Definitions::new(name);
+        let mut bytes = Bytes::default();
+        write(&mut bytes);
+        bytes.0.resize(bytes.0.len().next_multiple_of(ROW), 0);
+        let page = |page: &[u8]| {
+            let row = |row: &[u8]| row.iter().fold("\n (Row".to_owned(), |text, byte| text + &format!(" x{byte:02x}"));
+            format!("{} No_rows{}", page.chunks(ROW).map(row).collect::<String>(), ")".repeat(page.len() / ROW))
+        };
+        let pages = file.list("rows", "", bytes.0.chunks(PAGE).map(page));
+        file.define(name, "_", format_args!("decode ({reader}) {pages}"));
+        file
+    }
+
+    /// A number of any width, given by its words, least first.
+    fn wide(&mut self, words: &[u64]) {
+        let bit = |index: usize| words.get(index / 64).map_or(0, |word| (word >> (index % 64)) as u8 & 1);
+        let width = words.last().map_or(0, |top| 64 * words.len() - top.leading_zeros() as usize);
+        for digit in (0..width.div_ceil(7).max(1)).rev() {
+            self.0.push((0..7).fold(u8::from(digit > 0) << 7, |byte, index| byte | bit(7 * digit + index) << index));
+        }
+    }
+
+    fn number(&mut self, number: u32) {
+        self.wide(&[number.into()]);
+    }
+
+    fn integer(&mut self, value: i64) {
+        self.wide(&[((value << 1) ^ (value >> 63)) as u64]);
+    }
+
+    pub fn many<T>(&mut self, items: &[T], mut write: impl FnMut(&mut Bytes, &T)) {
+        self.wide(&[items.len() as u64]);
+        items.iter().for_each(|item| write(self, item));
+    }
+
+    fn snapshot(&mut self, state: &Snapshot) {
+        self.number(state.place.0);
+        self.many(&state.registers, |bytes, &(reg, value)| {
+            bytes.number(reg.0);
+            bytes.integer(value);
+        });
+    }
+
+    pub fn witness(&mut self, witness: &Witness) {
+        self.wide(&[witness.start as u64]);
+        self.many(&witness.moves, |bytes, step| {
+            bytes.number(step.thread.0);
+            bytes.number(step.choice);
+        });
+        self.many(&witness.spins, |bytes, (thread, states)| {
+            bytes.number(thread.0);
+            bytes.many(states, Bytes::snapshot);
+        });
+    }
+
+    pub fn basis(&mut self, basis: &Basis) {
+        self.many(&basis.values, |bytes, table| bytes.many(table, Bytes::value));
+        self.many(&basis.states, |bytes, table| bytes.many(table, Bytes::snapshot));
+        self.many(&basis.renamings, |bytes, renaming| {
+            bytes.many(&renaming.threads, |bytes, (thread, states)| bytes.images(thread.0, states));
+            bytes.many(&renaming.locations, |bytes, (loc, values)| bytes.images(loc.0, values));
+        });
+        self.many(&basis.cubes, |bytes, entry| bytes.cube(&entry.cube));
+        self.tree(&basis.constraint);
+        self.many(&basis.clauses, Bytes::tree);
+        self.tree(&basis.hangs);
+        self.many(&basis.edges, |bytes, needs| bytes.needs(needs));
+    }
+
+    fn value(&mut self, value: &Option<i64>) {
+        self.number(value.is_some().into());
+        value.iter().for_each(|&value| self.integer(value));
+    }
+
+    fn images(&mut self, owner: u32, entries: &[u32]) {
+        self.number(owner);
+        self.many(entries, |bytes, &entry| bytes.number(entry));
+    }
+
+    fn set(&mut self, owner: u32, set: &Set) {
+        self.number(owner);
+        self.wide(set.words());
+    }
+
+    fn cube(&mut self, cube: &Cube) {
+        self.many(&cube.at, |bytes, (thread, set)| bytes.set(thread.0, set));
+        self.many(&cube.latest, |bytes, (loc, set)| bytes.set(loc.0, set));
+        self.many(&cube.lists, |bytes, list| {
+            bytes.number(list.thread.0);
+            bytes.many(&list.options, Bytes::option);
+        });
+    }
+
+    fn option(&mut self, option: &Opt) {
+        match option {
+            Opt::Last(loc) => {
+                self.number(0);
+                self.number(loc.0);
+            }
+            Opt::Read { loc, values, stale, writer } => {
+                self.number(1 + u32::from(*stale));
+                self.set(loc.0, values);
+                self.number(match writer {
+                    Writer::Any => 0,
+                    Writer::Initial => 1,
+                    Writer::Thread(thread) => thread.0 + 2,
+                });
+            }
+        }
+    }
+
+    pub fn needs(&mut self, needs: &[Need]) {
+        self.many(needs, |bytes, need| {
+            bytes.number(need.cube);
+            bytes.number(need.renaming.map_or(0, |renaming| renaming + 1));
+        });
+    }
+
+    fn tree(&mut self, tree: &Tree) {
+        match tree {
+            Tree::Clear => self.number(0),
+            Tree::Cover(needs) => {
+                self.number(1);
+                self.needs(needs);
+            }
+            Tree::Split { component, set, inside, outside } => {
+                let (tag, owner) = match component {
+                    Component::Thread(thread) => (2, thread.0),
+                    Component::Location(loc) => (3, loc.0),
+                };
+                self.number(tag);
+                self.set(owner, set);
+                self.tree(inside);
+                self.tree(outside);
+            }
+        }
+    }
+}

@@ -1,0 +1,138 @@
+//! Runs `coqc`, several at a time.
+//!
+//! Invariant: no process outlives the call that started it, whichever way that call ends.
+
+use std::fs::File;
+use std::io::{ErrorKind, Seek};
+use std::path::{Path, PathBuf};
+use std::process::{Child, Command, Stdio};
+use std::time::Duration;
+
+use super::Error;
+use super::modules::{Module, PROOF_ROOT, THEORY_ROOT};
+use crate::limits::{Budget, Limit};
+
+/// How long a process that has ended, or a limit that has been reached, may go unnoticed.
+pub const POLL: Duration = Duration::from_millis(4);
+
+/// An installation of Coq.
+pub struct Compiler {
+    program: PathBuf,
+    /// Such as `8.16.1`.
+    pub version: String,
+    /// Differs between any two installations that cannot share compiled files.
+    pub identity: Vec<u8>,
+}
+
+impl Compiler {
+    pub fn find(program: &Path, budget: &Budget) -> Result<Compiler, Error> {
+        let ask = |flag| Process::start(Command::new(program).arg(flag))?.finish("its set-up", budget);
+        let versions = ask("-print-version")?;
+        // A new build of one version has a new standard library.
+        let prelude = std::fs::read(Path::new(ask("-where")?.trim_end()).join("theories/Init/Prelude.vo"));
+        Ok(Compiler {
+            program: program.to_owned(),
+            version: versions.split_whitespace().next().unwrap_or_default().to_owned(),
+            identity: [versions.as_bytes(), &prelude.unwrap_or_default()].concat(),
+        })
+    }
+
+    /// Compiles `modules` under `base`, each after those that it imports, and gives `done` what each printed.
+    /// The theory that they do not include is under `theory_base`.
+    pub fn build(
+        &self,
+        modules: &[Module],
+        (base, theory_base): (&Path, &Path),
+        jobs: usize,
+        budget: &Budget,
+        mut done: impl FnMut(&Module, String) -> Result<(), Error>,
+    ) -> Result<(), Error> {
+        modules.iter().try_for_each(|module| module.write(base))?;
+        let mut waiting: Vec<_> = modules.iter().map(|module| module.imports(modules)).enumerate().collect();
+        let mut running = Vec::new();
+        while !(waiting.is_empty() && running.is_empty()) {
+            budget.check()?;
+            while running.len() < jobs.max(1)
+                && let Some(ready) = waiting.iter().position(|(_, imports)| imports.is_empty())
+            {
+                let (index, _) = waiting.remove(ready);
+                running.push((index, self.start(&modules[index], base, theory_base)?));
+            }
+            let Some(ended) = running.iter_mut().position(|(_, process)| process.has_ended()) else {
+                std::thread::sleep(POLL);
+                continue;
+            };
+            let (index, process) = running.swap_remove(ended);
+            done(&modules[index], process.finish(&modules[index].file("v"), budget)?)?;
+            waiting.iter_mut().for_each(|(_, imports)| imports.retain(|&import| import != index));
+        }
+        Ok(())
+    }
+
+    fn start(&self, module: &Module, base: &Path, theory_base: &Path) -> Result<Process, Error> {
+        let mut command = Command::new(&self.program);
+        command.current_dir(base).arg("-noglob");
+        command.arg("-Q").arg(theory_base.join(THEORY_ROOT.folder)).arg(THEORY_ROOT.name);
+        if module.root == PROOF_ROOT {
+            command.args(["-Q", PROOF_ROOT.folder, PROOF_ROOT.name]);
+        }
+        Process::start(command.arg(module.file("v")))
+    }
+}
+
+/// Its output goes to files with no name, as a pipe that nobody empties would block it.
+struct Process {
+    child: Child,
+    stdout: File,
+    stderr: File,
+}
+
+impl Process {
+    fn start(command: &mut Command) -> Result<Process, Error> {
+        let file = || tempfile::tempfile().and_then(|file| Ok((file.try_clone()?, file)));
+        let file = || file().map_err(Error::io(&std::env::temp_dir()));
+        let ((stdout, its_stdout), (stderr, its_stderr)) = (file()?, file()?);
+        match command.stdin(Stdio::null()).stdout(its_stdout).stderr(its_stderr).spawn() {
+            Ok(child) => Ok(Process { child, stdout, stderr }),
+            Err(error) if error.kind() == ErrorKind::NotFound => Err(Error::Missing),
+            Err(error) => Err(Error::Failed { file: "its set-up".to_owned(), message: error.to_string() }),
+        }
+    }
+
+    fn has_ended(&mut self) -> bool {
+        !matches!(self.child.try_wait(), Ok(None))
+    }
+
+    /// Waits for it, and returns what it printed.
+    fn finish(mut self, file: &str, budget: &Budget) -> Result<String, Error> {
+        while !self.has_ended() {
+            budget.check()?;
+            std::thread::sleep(POLL);
+        }
+        let failed = |message| Error::Failed { file: file.to_owned(), message };
+        let mut outcome = || Ok((self.child.wait()?, contents(&mut self.stdout)?, contents(&mut self.stderr)?));
+        let (status, stdout, stderr) = outcome().map_err(|error: std::io::Error| failed(error.to_string()))?;
+        if status.success() {
+            return Ok(stdout);
+        }
+        budget.check()?;
+        // Ctrl-C reaches Coq too, and Coq may be the first to notice.
+        if stderr.contains("User interrupt") {
+            return Err(Limit::Interrupted.into());
+        }
+        Err(failed(if stderr.trim().is_empty() { status.to_string() } else { stderr.trim().to_owned() }))
+    }
+}
+
+fn contents(file: &mut File) -> std::io::Result<String> {
+    file.rewind()?;
+    std::io::read_to_string(file)
+}
+
+impl Drop for Process {
+    fn drop(&mut self) {
+        // Both fail only if it is gone already.
+        _ = self.child.kill();
+        _ = self.child.wait();
+    }
+}

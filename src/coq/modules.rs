@@ -1,0 +1,86 @@
+//! Coq modules: those of `coq/`, which the binary carries, and those made from a certificate.
+//!
+//! Invariant: in a list of modules, each comes after all that it imports.
+
+use std::borrow::Cow;
+use std::path::Path;
+
+use super::Error;
+
+/// The name, under the root, and the text of each file in `coq/`.
+const THEORY: &[(&str, &str)] = include!(concat!(env!("OUT_DIR"), "/theory.rs"));
+
+/// A logical root, and the folder that holds its files.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Root {
+    pub name: &'static str,
+    pub folder: &'static str,
+}
+
+pub const THEORY_ROOT: Root = Root { name: "Sracert", folder: "theory" };
+pub const PROOF_ROOT: Root = Root { name: "Certified", folder: "proof" };
+
+#[derive(Clone, Debug)]
+pub struct Module {
+    pub root: Root,
+    /// Under the root, such as `Spec.Graph`.
+    pub name: String,
+    pub text: Cow<'static, str>,
+}
+
+impl Module {
+    /// The path of its source, or of a file made from that, relative to the parent of its root's folder.
+    pub fn file(&self, extension: &str) -> String {
+        format!("{}/{}.{extension}", self.root.folder, self.name.replace('.', "/"))
+    }
+
+    pub fn write(&self, base: &Path) -> Result<(), Error> {
+        let path = base.join(self.file("v"));
+        std::fs::create_dir_all(path.parent().unwrap_or(base))
+            .and_then(|()| std::fs::write(&path, self.text.as_bytes()))
+            .map_err(Error::io(&path))
+    }
+
+    /// The indices of those of `others` that it imports.
+    pub fn imports(&self, others: &[Module]) -> Vec<usize> {
+        let required = self.required();
+        let is_required = |other: &Module| required.contains(&format!("{}.{}", other.root.name, other.name));
+        (0..others.len()).filter(|&index| is_required(&others[index])).collect()
+    }
+
+    /// The full names in its sentences `From ... Require ...`, each of which starts a line.
+    fn required(&self) -> Vec<String> {
+        let mut names = Vec::new();
+        for rest in self.text.split("\nFrom ").skip(1) {
+            let mut words = rest.split_whitespace();
+            let (Some(prefix), Some("Require")) = (words.next(), words.next()) else { continue };
+            for word in words.filter(|word| !matches!(*word, "Import" | "Export")) {
+                names.push(format!("{prefix}.{}", word.trim_end_matches('.')));
+                if word.ends_with('.') {
+                    break;
+                }
+            }
+        }
+        names
+    }
+}
+
+/// Every module of `coq/`, in no useful order.
+pub fn whole_theory() -> Vec<Module> {
+    THEORY.iter().map(|&(name, text)| Module { root: THEORY_ROOT, name: name.to_owned(), text: text.into() }).collect()
+}
+
+/// The modules of `coq/` that `users` import, directly or not.
+pub fn theory_for(users: &[Module]) -> Vec<Module> {
+    fn add_imports(user: &Module, all: &[Module], order: &mut Vec<usize>) {
+        for index in user.imports(all) {
+            if !order.contains(&index) {
+                add_imports(&all[index], all, order);
+                order.push(index);
+            }
+        }
+    }
+    let (all, mut order) = (whole_theory(), Vec::new());
+    users.iter().for_each(|user| add_imports(user, &all, &mut order));
+    order.into_iter().map(|index| all[index].clone()).collect()
+}

@@ -1,0 +1,194 @@
+//! The Coq files that prove a certificate's claims.
+//!
+//! Invariant: each claim's theorem follows, by a soundness theorem, from *checks*: lemmas that a checker computes
+//! `true`. Checks use nothing but the statement and the shared evidence, so they can be dealt out to files at will.
+
+use super::bytes::Bytes;
+use super::modules::{Module, PROOF_ROOT};
+use super::statement::{self, Definitions};
+use crate::certificate::{Basis, Certificate, Entry, Evidence};
+use crate::machine::Witness;
+use crate::program::Model;
+
+/// The least work that is worth a file of its own, in the units of [`Check::weight`].
+const PART_WEIGHT: usize = 4_000;
+
+pub struct Check {
+    pub claim: usize,
+    /// What it looks at, for a person.
+    pub subject: String,
+    /// Roughly, in tenths of a millisecond.
+    weight: usize,
+    /// Evidence that no other check needs.
+    evidence: Definitions,
+    /// One line.
+    lemma: String,
+}
+
+pub struct Proof {
+    /// The last holds the theorems, and prints their assumptions.
+    pub modules: Vec<Module>,
+    pub theorems: Vec<String>,
+    checks: Vec<Check>,
+}
+
+impl Proof {
+    /// The checks are shared out among at most `most_parts` files.
+    pub fn of(certificate: &Certificate, most_parts: usize) -> Proof {
+        let mut plan = Plan { most_parts, ..Plan::default() };
+        let mut theorems = Vec::new();
+        let mut conclusion = String::new();
+        for (claim, proof) in certificate.proofs().enumerate() {
+            let model = match proof.model {
+                Model::Sra => "SRA",
+                Model::Ra => "RA",
+                Model::Sc => "SC",
+            };
+            let about = format!(
+                "Sracert.Spec.Reachable.{model} Certified.Statement.program Certified.Statement.property_{claim}"
+            );
+            let (negation, argument) = match &proof.evidence {
+                Evidence::Witness(witness) => ("", plan.witness(claim, &about, witness)),
+                Evidence::Basis(basis) => ("~ ", plan.basis(claim, &about, basis)),
+            };
+            let theorem = format!("Theorem claim_{claim} : {negation}Sracert.Spec.Reachable.reachable {about}.");
+            conclusion += &format!("\n{theorem}\nProof. exact ({argument}). Qed.\n");
+            theorems.push(theorem);
+        }
+        conclusion += &assumptions(theorems.len());
+        let mut modules = vec![module("Statement", statement::text(certificate))];
+        modules.extend(plan.modules(&conclusion));
+        Proof { modules, theorems, checks: plan.checks }
+    }
+
+    /// The check that computed `false`, if that is what `coqc` said of `file`.
+    pub fn refuted(&self, file: &str, message: &str) -> Option<&Check> {
+        let (place, error) = message.rsplit_once("Error:")?;
+        let line: usize = place.rsplit_once(", line ")?.1.split(',').next()?.parse().ok()?;
+        let module = self.modules.iter().find(|module| module.file("v") == file)?;
+        let lemma = module.text.lines().nth(line.checked_sub(1)?)?;
+        let mismatch = error.split_whitespace().collect::<String>().contains("true=true");
+        self.checks.iter().find(|check| mismatch && check.lemma == lemma)
+    }
+}
+
+fn module(name: &str, text: String) -> Module {
+    Module { root: PROOF_ROOT, name: name.to_owned(), text: text.into() }
+}
+
+/// Looking for assumptions walks the whole theory, so it is done once, on a term that mentions every theorem.
+fn assumptions(claims: usize) -> String {
+    let mut file = Definitions::new("claims");
+    let mentions = file.list("unit", "\n  ", (0..claims).map(|claim| format!("let _ := claim_{claim} in tt")));
+    file.define("every_claim", "list unit", mentions);
+    file.text + "Print Assumptions every_claim.\n"
+}
+
+#[derive(Default)]
+struct Plan {
+    most_parts: usize,
+    has_witness: bool,
+    has_basis: bool,
+    /// Evidence that several checks need.
+    shared: String,
+    checks: Vec<Check>,
+}
+
+impl Plan {
+    /// Adds a check that `test` is true, and returns its name.
+    fn check(&mut self, claim: usize, subject: String, weight: usize, evidence: Definitions, test: &str) -> String {
+        let name = format!("check_{}", self.checks.len());
+        let lemma = format!("Lemma {name} : {test} = true. Proof. vm_cast_no_check (@eq_refl bool true). Qed.");
+        self.checks.push(Check { claim, subject, weight, evidence, lemma });
+        name
+    }
+
+    /// Returns the proof of the claim's theorem.
+    fn witness(&mut self, claim: usize, about: &str, witness: &Witness) -> String {
+        self.has_witness = true;
+        let name = format!("witness_{claim}");
+        let evidence = Bytes::define(&name, "a_witness", |bytes| bytes.witness(witness));
+        let (weight, test) = (30 + witness.moves.len() / 2, format!("check_witness {about} {name}"));
+        let check = self.check(claim, "the witness".to_owned(), weight, evidence, &test);
+        format!("check_witness_sound {about} {name} {check}")
+    }
+
+    /// Returns the proof of the claim's theorem.
+    fn basis(&mut self, claim: usize, about: &str, basis: &Basis) -> String {
+        self.has_basis = true;
+        let name = format!("basis_{claim}");
+        self.shared += &Bytes::define(&name, "a_basis", |bytes| bytes.basis(basis)).text;
+        let (about, count) = (format!("{about} {name}"), basis.cubes.len());
+        let tables = 100 + basis.states.iter().map(Vec::len).sum::<usize>();
+        let subject = "the basis: its tables, its renamings, or how it covers the bad states".to_owned();
+        let whole =
+            self.check(claim, subject, tables, Definitions::default(), &format!("check_basis {about} {count}%N"));
+        let weight = |entry: &Entry| 5 * (2 + entry.needs.len());
+        let (mut first, mut parts) = (0, format!("checked_none {about}"));
+        for entries in deal(&basis.cubes, weight, self.most_parts) {
+            let (next, needs) = (first + entries.len(), format!("needs_{claim}_{first}"));
+            let write = |bytes: &mut Bytes| bytes.many(entries, |bytes, entry| bytes.needs(&entry.needs));
+            let part = format!("{about} {first}%N {next}%N {needs}");
+            let check = self.check(
+                claim,
+                format!("the cover of the predecessors of one of cubes {first} to {}", next - 1),
+                tables + entries.iter().map(weight).sum::<usize>(),
+                Bytes::define(&needs, "many some_needs", write),
+                &format!("check_part {part}"),
+            );
+            (first, parts) = (next, format!("checked_more {part}\n  ({parts}) {check}"));
+        }
+        format!("check_basis_sound {about} {count}%N {whole}\n  ({parts})")
+    }
+
+    fn header(&self, comment: &str, with_soundness: bool, own_imports: &str) -> String {
+        let imports = [
+            (self.has_witness, " Witness DecodeWitness"),
+            (self.has_basis, " Basis DecodeBasis"),
+            (self.has_witness && with_soundness, " WitnessSound"),
+            (self.has_basis && with_soundness, " BasisSound"),
+        ];
+        let imports: String = imports.iter().filter(|import| import.0).map(|import| import.1).collect();
+        format!(
+            "(** {comment} *)\n\n\
+             From Coq Require Import List BinNat.\n\
+             From Sracert.Check Require Import Decode{imports}.\n\
+             From Certified Require Import Statement{own_imports}.\n\
+             Import ListNotations.\n"
+        )
+    }
+
+    fn modules(&self, conclusion: &str) -> Vec<Module> {
+        const THEOREMS: &str = "A theorem for each claim of the certificate.";
+        let text = |checks: &[Check]| -> String {
+            checks.iter().map(|check| format!("{}{}\n", check.evidence.text, check.lemma)).collect()
+        };
+        let parts = deal(&self.checks, |check| check.weight, self.most_parts);
+        if let [all] = parts[..] {
+            return vec![module("Theorems", self.header(THEOREMS, true, "") + &self.shared + &text(all) + conclusion)];
+        }
+        let mut modules = vec![module("Evidence", self.header("What the parts share.", false, "") + &self.shared)];
+        for (index, part) in parts.iter().enumerate() {
+            let header = self.header("Some of the checks. No part depends on another.", false, " Evidence");
+            modules.push(module(&format!("Part{index}"), header + &text(part)));
+        }
+        let earlier: String = modules.iter().map(|module| format!(" {}", module.name)).collect();
+        modules.push(module("Theorems", self.header(THEOREMS, true, &earlier) + conclusion));
+        modules
+    }
+}
+
+/// Cuts `items` into at most `most` runs of about equal weight, and into fewer if they would be light.
+fn deal<T>(items: &[T], weight: impl Fn(&T) -> usize, most: usize) -> Vec<&[T]> {
+    let total: usize = items.iter().map(&weight).sum();
+    let count = (total / PART_WEIGHT).clamp(1, most.max(1));
+    let mut before = 0;
+    let run_of = |item: &T| {
+        let middle = before + weight(item) / 2;
+        before += weight(item);
+        middle * count / total
+    };
+    let runs: Vec<_> = items.iter().map(run_of).collect();
+    let mut rest = items;
+    runs.chunk_by(|a, b| a == b).filter_map(|run| rest.split_off(..run.len())).collect()
+}

@@ -1,0 +1,199 @@
+//! The program and its properties in Coq: the one generated file that an auditor has to read.
+//!
+//! Invariant: it imports `coq/Spec` alone, and spells everything out with that folder's constructors.
+
+use std::fmt::{self, Display, Formatter, from_fn};
+
+use crate::certificate::Certificate;
+use crate::program::{Ending, Expr, Instr, Line, Mark, Observable, Op, Program, Property, Reg, Start};
+
+const HEADER: &str = "\
+(** The program and the properties that the theorems speak of. *)
+
+From Coq Require Import List ZArith.
+From Sracert.Spec Require Import Graph Program Reachable.
+Import ListNotations.
+Local Open Scope N_scope.
+";
+
+pub fn text(certificate: &Certificate) -> String {
+    let mut file = Definitions::new("piece");
+    file.program(&certificate.program);
+    for (claim, proof) in certificate.proofs().enumerate() {
+        file.property(claim, &proof.property);
+    }
+    format!("{HEADER}{}", file.text)
+}
+
+/// Coq overflows its stack on a long list, and slows down well before that.
+const PIECE_ITEMS: usize = 100;
+const PIECE_BYTES: usize = 8_000;
+
+/// Some Coq text, as it grows.
+#[derive(Default)]
+pub struct Definitions {
+    pub text: String,
+    /// Keeps the names of its pieces apart from those of other texts.
+    prefix: String,
+    pieces: usize,
+}
+
+impl Definitions {
+    pub fn new(prefix: &str) -> Definitions {
+        Definitions { prefix: prefix.to_owned(), ..Definitions::default() }
+    }
+
+    pub fn define(&mut self, name: impl Display, kind: &str, body: impl Display) {
+        self.text += &format!("\nDefinition {name} : {kind} := {body}.\n");
+    }
+
+    /// A list of `kind`, with `gap` around its items. A long one is made of pieces, which are defined here.
+    pub fn list(&mut self, kind: &str, gap: &str, items: impl IntoIterator<Item: Display>) -> String {
+        let mut pieces: Vec<(String, usize)> = Vec::new();
+        for item in items {
+            match pieces.last_mut() {
+                Some((text, count)) if *count < PIECE_ITEMS && text.len() < PIECE_BYTES => {
+                    *text += &format!(";{gap}{item}");
+                    *count += 1;
+                }
+                _ => pieces.push((format!("{}{item}", gap.trim_start_matches(' ')), 1)),
+            }
+        }
+        if pieces.len() <= 1 {
+            return format!("[{}]", pieces.pop().unwrap_or_default().0);
+        }
+        let kind = format!("(list {kind})");
+        let mut names = Vec::new();
+        for (text, _) in pieces {
+            let name = format!("{}_{}", self.prefix, self.pieces);
+            self.pieces += 1;
+            self.define(&name, &kind, format_args!("[{text}]"));
+            names.push(name);
+        }
+        format!("(concat {})", self.list(&kind, " ", names))
+    }
+
+    fn program(&mut self, program: &Program) {
+        for (thread, code) in program.threads.iter().map(|thread| &thread.code).enumerate() {
+            let lines = code.iter().enumerate().map(|(place, line)| format!("(* {place} *) {}", self.line(line)));
+            let lines: Vec<_> = lines.collect();
+            let code = self.list("(mark * instr)", "\n  ", lines);
+            self.define(format_args!("thread_{thread}"), "list (mark * instr)", code);
+        }
+        let tables: Vec<_> = program.lookups.iter().map(|table| self.integers(table)).collect();
+        let starts: Vec<_> = program.starts.iter().map(|start| self.start(start)).collect();
+        let fields = [
+            ("locations", nat(program.locations)),
+            ("plain", self.list("loc", " ", program.plain.iter().map(|loc| nat(loc.index())))),
+            ("lookups", self.list("(list Z)", "\n    ", tables)),
+            ("threads", self.list("(list (mark * instr))", " ", program.tids().map(|t| format!("thread_{t}")))),
+            ("starts", self.list("start", "\n    ", starts)),
+            ("constraint", expr(&program.constraint, observable).to_string()),
+        ];
+        self.define("program", "Program.program", record(&fields));
+    }
+
+    fn integers(&mut self, values: &[i64]) -> String {
+        self.list("Z", " ", values.iter().map(|&value| format!("{}%Z", signed(value))))
+    }
+
+    fn start(&mut self, Start { memory, registers }: &Start) -> String {
+        let value = |value: &Option<i64>| value.map_or("None".to_owned(), |value| format!("Some {}%Z", signed(value)));
+        let memory = self.list("(option Z)", " ", memory.iter().map(value));
+        // Registers that are not listed start at 0.
+        let listed = |values: &[i64]| values.iter().rposition(|&value| value != 0).map_or(0, |last| last + 1);
+        let registers: Vec<_> = registers.iter().map(|values| self.integers(&values[..listed(values)])).collect();
+        format!("{{| start_memory := {memory}; start_registers := {} |}}", self.list("(list Z)", " ", registers))
+    }
+
+    fn line(&mut self, Line { mark, instr }: &Line) -> String {
+        let e = |e| expr(e, Reg::to_string);
+        let instr = match instr {
+            Instr::Assign(reg, value) => format!("Assign {reg} {}", e(value)),
+            Instr::Branch(test, target) => format!("Branch {} {target}", e(test)),
+            Instr::Choose(targets) => format!("Choose {}", self.list("place", " ", targets)),
+            Instr::Load(reg, address) => format!("Load {reg} {}", e(address)),
+            Instr::Store { address, value } => format!("Store {} {}", e(address), e(value)),
+            Instr::Update { reg, address, guard, value } => {
+                format!("Update {reg} {} {} {}", e(address), e(guard), e(value))
+            }
+            Instr::Stop(Ending::Ended) => "Stop Ended".to_owned(),
+            Instr::Stop(Ending::Assumed) => "Stop Assumed".to_owned(),
+            Instr::Stop(Ending::Failed) => "Stop Failed".to_owned(),
+        };
+        let mark = match mark {
+            Mark::Unmarked => "Unmarked",
+            Mark::Inner => "Inner",
+            Mark::Progress => "Progress",
+            Mark::Idle => "Idle",
+        };
+        format!("({mark}, {instr})")
+    }
+
+    fn property(&mut self, claim: usize, property: &Property) {
+        let clauses = property.clauses.iter().map(|clause| expr(clause, observable));
+        let fields = [
+            ("clauses", self.list("(expr observable)", "\n    ", clauses)),
+            ("data_races", property.data_races.to_string()),
+            ("write_races", property.write_races.to_string()),
+            ("hangs", property.hangs.to_string()),
+        ];
+        self.define(format_args!("property_{claim}"), "property", record(&fields));
+    }
+}
+
+fn record(fields: &[(&str, String)]) -> String {
+    let fields: Vec<_> = fields.iter().map(|(name, value)| format!("  {name} := {value}")).collect();
+    format!("{{|\n{}\n|}}", fields.join(";\n"))
+}
+
+/// A literal of type `nat` is as deep as it is large.
+fn nat(number: usize) -> String {
+    if number < 64 { format!("{number}%nat") } else { format!("(N.to_nat {number})") }
+}
+
+fn signed(value: i64) -> String {
+    if value < 0 { format!("({value})") } else { value.to_string() }
+}
+
+fn observable(observable: &Observable) -> String {
+    match observable {
+        Observable::Pc(thread) => format!("(Pc {})", nat(thread.index())),
+        Observable::Reg(thread, reg) => format!("(Reg {} {reg})", nat(thread.index())),
+        Observable::Latest(loc) => format!("(Latest {})", nat(loc.index())),
+        Observable::Written(loc) => format!("(Written {})", nat(loc.index())),
+    }
+}
+
+fn operator(op: Op) -> &'static str {
+    match op {
+        Op::Add => "Add",
+        Op::Sub => "Sub",
+        Op::Mul => "Mul",
+        Op::Div => "Div",
+        Op::Rem => "Rem",
+        Op::And => "And",
+        Op::Or => "Or",
+        Op::Xor => "Xor",
+        Op::Shl => "Shl",
+        Op::Shr => "Shr",
+        Op::Eq => "Equal",
+        Op::Ne => "Unequal",
+        Op::Lt => "Less",
+        Op::Le => "AtMost",
+    }
+}
+
+fn expr<V>(e: &Expr<V>, variable: fn(&V) -> String) -> impl Display {
+    fn put<V>(f: &mut Formatter<'_>, e: &Expr<V>, variable: fn(&V) -> String) -> fmt::Result {
+        let part = |e| expr(e, variable);
+        match e {
+            Expr::Const(value) => write!(f, "(Const {})", signed(*value)),
+            Expr::Var(var) => write!(f, "(Var {})", variable(var)),
+            Expr::Apply(op, a, b) => write!(f, "(Apply {} {} {})", operator(*op), part(a), part(b)),
+            Expr::If(test, yes, no) => write!(f, "(If {} {} {})", part(test), part(yes), part(no)),
+            Expr::Lookup(table, index) => write!(f, "(Lookup {} {})", nat(*table), part(index)),
+        }
+    }
+    from_fn(move |f| put(f, e, variable))
+}
