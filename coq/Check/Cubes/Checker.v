@@ -44,8 +44,9 @@ Definition names_exist (T : tables) (c : cube) : bool :=
   all (fun '(t, _) => thread t) (cube_at c) &&& all (fun '(x, _) => location x) (cube_latest c) &&&
   all (fun '(t, l) => thread t &&& all option l) (cube_lists c).
 
+(** Under SC there are no lists, and under SRA no empty ones. *)
 Definition lists_allowed (T : tables) (c : cube) : bool :=
-  weak T ||| match cube_lists c with [] => true | _ => false end.
+  all (fun '(_, l) => match l with [] => false | _ => weak T end) (cube_lists c).
 
 Definition holds_start (c : cube) (start : list N * list N) : bool :=
   let (states, values) := start in

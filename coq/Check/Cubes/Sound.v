@@ -127,7 +127,7 @@ Section Basis.
     rewrite Hitself in Hcheck. rewrite <- in_region_of.
     eapply predecessors_sound with (8 := Hcheck); eauto using needs_avoided, step_in_box.
     - intros Hweak. apply global_facts in Hc as [Hlists _]. unfold lists_allowed in Hlists.
-      rewrite Hweak in Hlists. simpl. now destruct (cube_lists c).
+      rewrite Hweak in Hlists. simpl. now destruct (cube_lists c) as [|[u []]].
     - rewrite in_region_of. now apply Hsafe.
   Qed.
 

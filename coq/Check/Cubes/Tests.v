@@ -52,11 +52,12 @@ Example starts_and_names :
   map allowed_alone
     [Cube [stands 0 0] [holds 1 0] [];
      Cube [] [] [(1, [Last 1; Read 0 (set [0%N]) false Initial])];
+     Cube [stands 0 1] [] [(1, [])];
      Cube [stands 2 1] [] [];
      Cube [] [holds 2 1] [];
      Cube [] [] [(2, [value 0 1])];
      Cube [] [] [(1, [value 2 1])];
-     Cube [] [] [(1, [Read 0 (set [0%N]) false (Thread 2)])]] = repeat false 7.
+     Cube [] [] [(1, [Read 0 (set [0%N]) false (Thread 2)])]] = repeat false 8.
 Proof. now vm_compute. Qed.
 
 (** * Cuts *)
