@@ -8,6 +8,8 @@ pub mod doubt;
 pub mod fault;
 pub mod json;
 mod naming;
+#[cfg(test)]
+mod tests;
 mod text;
 pub mod theorem;
 pub mod trace;

@@ -1,11 +1,11 @@
 //! A run as a person reads it: its accesses and choices, with each read tied to its write.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use super::{Naming, Text, style};
-use crate::front::Position;
+use crate::front::{Position, Slot};
 use crate::machine::{Access, Run, Stamp};
-use crate::program::{Ending, Instr, Loc, Place, Tid};
+use crate::program::{Ending, Instr, Loc, Observable, Place, Reg, Tid};
 
 /// A step worth showing. Assignments and branches follow from these.
 #[derive(Clone, Copy, Debug)]
@@ -124,9 +124,13 @@ impl<'a> Trace<'a> {
         text
     }
 
-    /// Where each thread stands after the last step, with its registers that are not 0.
+    /// Where each thread stands after the last step, with its registers that are not 0 or that a property names.
     pub fn last_state(&self) -> Text {
         let compiled = self.naming.compiled;
+        let mut named = HashSet::new();
+        for clause in &compiled.clauses {
+            clause.expr.each_var(&mut |observable| named.extend([*observable]));
+        }
         let rows = compiled.program.tids().zip(&self.run.states).map(|(thread, state)| {
             let names = self.naming.place(thread, state.place);
             let line = self.naming.line(names.position);
@@ -137,9 +141,13 @@ impl<'a> Trace<'a> {
                 (_, Some(label)) => format!("stands at {label}, {line}"),
                 (_, None) => format!("stands at {line}"),
             };
-            let registers = compiled.names.threads[thread.index()].registers.iter().zip(&state.registers);
-            let registers = registers.filter(|(slot, value)| !slot.hidden && **value != 0);
-            let registers: Vec<_> = registers.map(|(slot, &v)| format!("{} = {}", slot.name, slot.show(v))).collect();
+            let show = |(slot, reg): (&Slot, Reg)| {
+                let value = state.registers[reg.index()];
+                let telling = value != 0 || named.contains(&Observable::Reg(thread, reg));
+                (telling && !slot.hidden).then(|| format!("{} = {}", slot.name, slot.show(value)))
+            };
+            let slots = &compiled.names.threads[thread.index()].registers;
+            let registers: Vec<String> = slots.iter().zip(Reg::range(slots.len())).filter_map(show).collect();
             let name = self.naming.thread(thread).to_owned();
             vec![(style::STRONG, name), (style::PLAIN, stands), (style::FAINT, registers.join(", "))]
         });

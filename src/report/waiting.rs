@@ -50,20 +50,27 @@ impl Spin {
         let Solo { idle, reads, .. } = solo(program, model, thread, state, &|loc| run.latest(loc));
         let position = naming.place(thread, reads.first().map_or(state.place, |&(place, _)| place)).position;
         let locs: BTreeSet<Loc> = reads.iter().map(|&(_, loc)| loc).collect();
-        let waits = locs.into_iter().take(MOST_LOCATIONS).map(|loc| {
-            let latest = run.latest(loc);
-            let trials = trials(naming, run, thread, loc);
-            let frees = |&value: &i64| {
-                solo(program, model, thread, state, &|x| if x == loc { Some(value) } else { run.latest(x) }).freed
+        let waits = |frees: &dyn Fn(Solo) -> bool| {
+            let wait = |&loc: &Loc| {
+                let trials = trials(naming, run, thread, loc);
+                let alone =
+                    |value| solo(program, model, thread, state, &|x| if x == loc { value } else { run.latest(x) });
+                let freeing: Vec<i64> = trials.iter().copied().filter(|&value| frees(alone(Some(value)))).collect();
+                let any_change = freeing.len() == trials.len() && freeing.len() > 1;
+                Wait { loc, latest: run.latest(loc), any_change, freeing }
             };
-            let freeing: Vec<i64> = trials.iter().copied().filter(frees).collect();
-            Wait { loc, latest, any_change: freeing.len() == trials.len() && freeing.len() > 1, freeing }
-        });
-        let mut waits: Vec<Wait> = waits.collect();
-        if waits.iter().any(|wait| !wait.freeing.is_empty()) {
-            waits.retain(|wait| !wait.freeing.is_empty());
+            locs.iter().take(MOST_LOCATIONS).map(wait).collect::<Vec<Wait>>()
+        };
+        let hopeful = |waits: &[Wait]| waits.iter().any(|wait| !wait.freeing.is_empty());
+        let mut found = waits(&|solo| solo.freed);
+        if !hopeful(&found) {
+            // As in `await a == 1 && b == 1`, no one value is enough. Name those that take it on to another read.
+            found = waits(&|solo| solo.reads.iter().any(|read| !reads.contains(read)));
         }
-        Spin { thread, position, idle, waits }
+        if hopeful(&found) {
+            found.retain(|wait| !wait.freeing.is_empty());
+        }
+        Spin { thread, position, idle, waits: found }
     }
 
     /// Such as `P(1) spins on line 9, waiting for flag = 1 (it stays 0)`.

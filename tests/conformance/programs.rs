@@ -1,7 +1,7 @@
 //! The `.sra` programs: every column of their table, and RA.
 
+use crate::Tally;
 use crate::support::{Expectation, brief, defines, expectations, table};
-use crate::{LIMIT, Tally};
 
 pub fn expected(tally: &mut Tally) {
     let folder = tally.shared.join("programs");
@@ -12,7 +12,7 @@ pub fn expected(tally: &mut Tally) {
         }
         // The table does not give the RA verdict of a racy program, but no basis may claim one.
         if row["ww_race"] == "yes" {
-            let answer = tally.check(&file, &format!("{} --model ra {LIMIT}", defines(&row)), None);
+            let answer = tally.check(&file, &format!("{} --model ra", defines(&row)), None);
             let honest = match answer["verdict"].as_str() {
                 Some("safe") => answer["certified"] == false,
                 Some("unsafe") => answer["certified"] == true,
