@@ -1,1 +1,102 @@
-//! Exhaustive forward exploration.
+//! Exhaustive forward exploration, under RA, SRA or SC.
+//!
+//! It lists the final states of a litmus test, and decides what it can of racy programs under RA, where no basis exists.
+//!
+//! Invariant: a search that hit a bound, a limit or a fault never says that it was exhaustive. Nothing checks that
+//! answer, so the tests hold it against a brute-force enumeration of graphs.
+
+mod automaton;
+mod bad;
+mod explorer;
+mod finals;
+mod future;
+mod memory;
+mod reduction;
+mod steps;
+#[cfg(test)]
+mod tests;
+mod witness;
+mod world;
+
+use rustc_hash::FxHashSet;
+
+pub use finals::{Finals, Query};
+
+use super::Unknown;
+use crate::check;
+use crate::limits::Budget;
+use crate::machine::Witness;
+use crate::program::{Model, Program, Property};
+use crate::tables::Strides;
+use explorer::Explorer;
+use steps::{Gap, Stepper};
+
+/// When to give up. It counts work, not time, so that an answer does not depend on the machine.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Effort {
+    /// A small part of a second.
+    Brief,
+    /// A few seconds.
+    Moderate,
+    /// Only at a limit of the budget.
+    Unlimited,
+}
+
+impl Effort {
+    fn work(self) -> usize {
+        match self {
+            Effort::Brief => 3_000_000,
+            Effort::Moderate => 400_000_000,
+            Effort::Unlimited => usize::MAX,
+        }
+    }
+}
+
+#[derive(Clone, Debug)]
+pub enum Outcome {
+    Reachable(Witness),
+    /// Every reachable state was visited, and none is bad.
+    Exhausted {
+        states: usize,
+    },
+    /// None of the states that were visited is bad, but there are more.
+    Bounded {
+        states: usize,
+    },
+}
+
+/// Looks for a bad state, nearest first.
+pub fn search(
+    program: &Program,
+    model: Model,
+    property: &Property,
+    effort: Effort,
+    budget: &Budget,
+) -> Result<Outcome, Unknown> {
+    let stepper = Stepper::new(Strides::new(program, model, property, budget)?, false);
+    let mut explorer = Explorer::new(stepper, reduction::only_at_the_end(program, property), budget)?;
+    let (mut world, mut no_hangs) = (explorer.blank(), FxHashSet::default());
+    while let Some(index) = explorer.next(&mut world, effort, budget)? {
+        if world.inside.is_some() {
+            continue;
+        }
+        if bad::violates_or_races(&mut explorer.stepper, &world) {
+            return Ok(Outcome::Reachable(witness::build(&mut explorer, index)?.0));
+        }
+        if property.hangs && bad::may_hang(&mut explorer.stepper, &world) {
+            let latest: Vec<_> = world.memory.latest.iter().map(|message| message.value).collect();
+            if no_hangs.insert((world.threads.clone(), latest)) {
+                let (witness, run) = witness::build(&mut explorer, index)?;
+                if let Some(spins) = check::find_hang(&explorer.stepper.strides, &run, budget)? {
+                    return Ok(Outcome::Reachable(Witness { spins, ..witness }));
+                }
+            }
+        }
+    }
+    let states = explorer.visited();
+    match explorer.stepper.gap {
+        None => Ok(Outcome::Exhausted { states }),
+        Some(Gap::Bound) => Ok(Outcome::Bounded { states }),
+        Some(Gap::Fault(fault)) => Err(fault),
+    }
+}

@@ -1,0 +1,69 @@
+//! Whether a world is bad.
+//!
+//! Invariant: a hang is only suspected here. The checker's own definition confirms it, on a run.
+
+use rustc_hash::FxHashSet;
+
+use super::automaton::NodeId;
+use super::steps::{Gap, Stepper};
+use super::world::World;
+use crate::program::{Effect, Ending, Tid};
+
+/// How many states a thread may spin through before the question of a hang is left open.
+const SPIN_STATES: usize = 10_000;
+
+pub fn violates_or_races(stepper: &mut Stepper<'_>, world: &World) -> bool {
+    let (program, property) = (stepper.strides.program, stepper.strides.property);
+    let races = |(thread, node): (Tid, &NodeId)| {
+        let (loc, stores) = match stepper.node(thread, *node).effect {
+            Ok(Effect::Read(loc)) => (loc, false),
+            Ok(Effect::Store(loc, _)) => (loc, true),
+            _ => return false,
+        };
+        world.memory.behind(thread, loc)
+            && (property.write_races && stores || property.data_races && program.plain.contains(&loc))
+    };
+    (property.data_races || property.write_races) && program.tids().zip(&world.threads).any(races)
+        || property.clauses.iter().any(|clause| stepper.holds(world, clause))
+}
+
+/// False if the world is no hang.
+pub fn may_hang(stepper: &mut Stepper<'_>, world: &World) -> bool {
+    !stepper.ended(world) && stepper.strides.program.tids().all(|thread| may_rest(stepper, world, thread))
+}
+
+/// False if `thread` has not ended, and on the latest values it can stop, store or change a value.
+fn may_rest(stepper: &mut Stepper<'_>, world: &World, thread: Tid) -> bool {
+    let first = world.threads[thread.index()];
+    if let Ok(Effect::Stop(why)) = stepper.node(thread, first).effect {
+        return why == Ending::Ended;
+    }
+    let (mut open, mut met) = (vec![first], FxHashSet::from_iter([first]));
+    while let Some(node) = open.pop() {
+        stepper.work += 10;
+        let effect = stepper.node(thread, node).effect;
+        let (first, last) = match effect {
+            Ok(Effect::Stop(_)) | Err(_) => return false,
+            Ok(Effect::Blocked) => continue,
+            Ok(Effect::Local | Effect::Store(..)) => (0, 0),
+            Ok(Effect::Choose(targets)) => (0, targets.len() as i64 - 1),
+            Ok(Effect::Read(loc)) => world.memory.latest[loc.index()].value.map_or((1, 0), |value| (value, value)),
+        };
+        for input in first..=last {
+            let Some(edge) = stepper.follow(thread, node, input) else { return false };
+            // What happens in a stretch counts only if the stretch is left, so that is the checker's to judge.
+            if edge.inside {
+                continue;
+            }
+            if matches!(effect, Ok(Effect::Store(..))) || edge.written.is_some_and(|value| value != input) {
+                return false;
+            }
+            open.extend(met.insert(edge.target).then_some(edge.target));
+        }
+        if met.len() > SPIN_STATES {
+            stepper.gap.get_or_insert(Gap::Bound);
+            return false;
+        }
+    }
+    true
+}

@@ -1,0 +1,151 @@
+//! Forward exploration against the oracle, and at its bounds.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::time::Duration;
+
+use super::*;
+use crate::front::{Files, litmus};
+use crate::limits::Limit;
+use crate::program::{Expr, Observable, Place, Tid};
+use crate::testing::generate::{Generator, Shape};
+use crate::testing::oracle::Oracle;
+use crate::testing::seeds;
+
+const MODELS: [Model; 3] = [Model::Ra, Model::Sra, Model::Sc];
+
+/// Whether `property` is reachable, if the search can tell. The checker must accept its witness.
+fn verdict(program: &Program, model: Model, property: &Property, seed: u64) -> Option<bool> {
+    let budget = Budget::unlimited();
+    match search(program, model, property, Effort::Brief, &budget).unwrap() {
+        Outcome::Reachable(witness) => {
+            let checked = check::witness(program, model, property, &witness, &budget);
+            assert_eq!(checked.err(), None, "seed {seed}, {model:?}");
+            Some(true)
+        }
+        Outcome::Exhausted { .. } => Some(false),
+        Outcome::Bounded { .. } => None,
+    }
+}
+
+/// The final states with their races, if exploration finishes. The checker must accept a witness for each.
+fn finals(program: &Program, model: Model, observed: &[Observable], races: bool) -> Option<BTreeMap<Vec<i64>, bool>> {
+    let (query, budget) = (Query::new(program, observed.to_vec()), Budget::unlimited());
+    let mut finals = query.explore(model, races, Effort::Brief, &budget).unwrap();
+    for (values, state) in finals.states.clone() {
+        let clause = Expr::all(observed.iter().zip(&values).map(|(&what, &value)| Expr::Var(what).equals(value)));
+        let property = Property { clauses: vec![clause], ..Property::default() };
+        check::witness(program, model, &property, &finals.witness(state).unwrap(), &budget).unwrap();
+    }
+    finals.complete.then(|| finals.states.iter().map(|(values, state)| (values.to_vec(), state.raced)).collect())
+}
+
+fn expected_finals(oracle: &Oracle<'_>, observed: &[Observable], races: bool) -> BTreeMap<Vec<i64>, bool> {
+    let mut finals = BTreeMap::new();
+    for state in oracle.reached.iter().filter(|state| oracle.is_final(state)) {
+        let values = observed.iter().map(|&observable| state.observe(observable)).collect();
+        *finals.entry(values).or_insert(false) |= races && state.unordered_writes;
+    }
+    finals
+}
+
+#[test]
+fn agrees_with_the_axioms() {
+    let (mut verdicts, mut weaker) = ([0, 0], [0, 0]);
+    for seed in seeds(200) {
+        let mut generator = Generator::new(seed, Shape::STRAIGHT);
+        let program = generator.program();
+        let observed = generator.observed(&program);
+        let counts = MODELS.map(|model| {
+            // Going round a loop that only waits reaches nothing new that a final state shows.
+            let oracle = Oracle::by_graphs(&program, model, 4);
+            let races = model == Model::Sra && seed % 2 == 0;
+            let expected = expected_finals(&oracle, &observed, races);
+            assert_eq!(finals(&program, model, &observed, races).as_ref(), Some(&expected), "seed {seed}, {model:?}");
+            for _ in 0..8 {
+                let property = generator.property(&program, model);
+                let reaches = oracle.reaches(&property);
+                assert_eq!(verdict(&program, model, &property, seed), Some(reaches), "seed {seed}, {model:?}, {property:?}");
+                verdicts[usize::from(reaches)] += 1;
+            }
+            expected.len()
+        });
+        (0..2).for_each(|index| weaker[index] += usize::from(counts[index] > counts[index + 1]));
+    }
+    assert!(verdicts.iter().all(|&count| count > 500) && weaker[1] > 0, "{verdicts:?}, {weaker:?}");
+}
+
+#[test]
+fn agrees_with_interleaving_on_loops_and_stretches() {
+    for seed in seeds(300) {
+        let mut generator = Generator::new(seed, Shape { stretches: seed % 3 > 0, ..Shape::LOOPING });
+        let program = generator.program();
+        let (oracle, observed) = (Oracle::by_interleaving(&program), generator.observed(&program));
+        let expected = expected_finals(&oracle, &observed, false);
+        assert!(finals(&program, Model::Sc, &observed, false).is_none_or(|found| found == expected), "seed {seed}");
+        for _ in 0..4 {
+            let property = generator.property(&program, Model::Sc);
+            let found = verdict(&program, Model::Sc, &property, seed);
+            assert_ne!(found, Some(!oracle.reaches(&property)), "seed {seed}, {property:?}");
+        }
+    }
+}
+
+#[test]
+fn misses_nothing_that_a_short_graph_reaches_in_a_loop() {
+    let mut exhausted = 0;
+    for seed in seeds(60) {
+        let mut generator = Generator::new(seed, Shape { accesses: 4, ..Shape::LOOPING });
+        let program = generator.program();
+        let observed = generator.observed(&program);
+        for model in [Model::Ra, Model::Sra] {
+            let oracle = Oracle::by_graphs(&program, model, 8 / program.threads.len());
+            if let Some(found) = finals(&program, model, &observed, false) {
+                let expected: BTreeSet<_> = expected_finals(&oracle, &observed, false).into_keys().collect();
+                assert!(expected.iter().all(|state| found.contains_key(state)), "seed {seed}, {model:?}");
+            }
+            for _ in 0..3 {
+                let property = generator.property(&program, model);
+                if verdict(&program, model, &property, seed) == Some(false) {
+                    assert!(!oracle.reaches(&property), "seed {seed}, {model:?}, {property:?}");
+                    exhausted += 1;
+                }
+            }
+        }
+    }
+    assert!(exhausted > 30, "{exhausted}");
+}
+
+fn explore(text: &str, model: Model, budget: &Budget) -> Result<Outcome, Unknown> {
+    let (compiled, _) = litmus::read(Files::in_memory(("t.litmus", text), &[]), &Budget::unlimited()).unwrap();
+    let clauses = compiled.clauses.into_iter().map(|clause| clause.expr).collect();
+    search(&compiled.program, model, &Property { clauses, ..Property::default() }, Effort::Brief, budget)
+}
+
+#[test]
+fn only_ra_lets_two_threads_each_write_first() {
+    let text = "C t {} P0(int *x, int *y) { *x = 1; *y = 2; } P1(int *x, int *y) { *y = 1; *x = 2; } exists (x=1 /\\ y=1)";
+    assert!(matches!(explore(text, Model::Ra, &Budget::unlimited()), Ok(Outcome::Reachable(_))));
+    assert!(matches!(explore(text, Model::Sra, &Budget::unlimited()), Ok(Outcome::Exhausted { .. })));
+}
+
+#[test]
+fn finishes_on_a_spinning_exchange_under_ra() {
+    let thread = "(int *l, int *c) { while (xchg(l, 1)) {} *c = *c + 1; *l = 0; }";
+    let text = format!("C t {{}} P0{thread} P1{thread} P2{thread} forall (c=3)");
+    assert!(matches!(explore(&text, Model::Ra, &Budget::unlimited()), Ok(Outcome::Exhausted { .. })));
+}
+
+#[test]
+fn a_bound_a_limit_or_a_fault_is_never_exhaustive() {
+    let reader = "P1(int *x) { r = *x; } exists (1:r=-1)";
+    let counter = format!("C t {{}} P0(int *x) {{ for (;;) *x = ++i; }} {reader}");
+    for model in MODELS {
+        assert!(matches!(explore(&counter, model, &Budget::unlimited()), Ok(Outcome::Bounded { .. })), "{model:?}");
+    }
+    let too_many_messages = format!("C t {{}} P0(int *x) {{ while (i < 200) *x = ++i; }} {reader}");
+    assert!(matches!(explore(&too_many_messages, Model::Sra, &Budget::unlimited()), Ok(Outcome::Bounded { .. })));
+    let no_time = Budget::new(Some(Duration::ZERO), None);
+    assert_eq!(explore(&counter, Model::Sc, &no_time).unwrap_err(), Limit::Time.into());
+    let doubling = format!("C t {{}} P0(int *x) {{ for (i = 1; i; i = i * 2) {{}} }} {reader}");
+    assert_eq!(explore(&doubling, Model::Ra, &Budget::unlimited()).unwrap_err(), Unknown::Fault(Tid(0), Place(2)));
+}
