@@ -152,7 +152,8 @@ impl Outcome {
     }
 
     fn compute(&mut self, path: &Path, request: Request, json: bool, budget: &Budget) {
-        let read = Files::on_disk(path).map_err(front::Error::from).and_then(|files| front::litmus::read(files, budget));
+        let read =
+            Files::on_disk(path).map_err(front::Error::from).and_then(|files| front::litmus::read(files, budget));
         let (compiled, question) = match read {
             Ok(test) => test,
             Err(front::Error::Input(error)) => return self.fail(&error),
@@ -166,7 +167,14 @@ impl Outcome {
         }
     }
 
-    fn show(&mut self, compiled: &Compiled, question: &front::litmus::Question, answer: &Answer, json: bool, budget: &Budget) {
+    fn show(
+        &mut self,
+        compiled: &Compiled,
+        question: &front::litmus::Question,
+        answer: &Answer,
+        json: bool,
+        budget: &Budget,
+    ) {
         let block = Block::new(compiled, question, answer);
         self.certificate = answer.certificate.as_ref().map(Certificate::to_text);
         self.record.certified = answer.certified();

@@ -29,7 +29,8 @@ pub fn others(question: &Question, rows: &[Row]) -> Property {
     let mut clauses = Vec::from_iter(rows.is_empty().then(|| question.finally(Expr::Const(1))));
     for (length, column) in question.columns.iter().enumerate() {
         for group in rows.chunk_by(|a, b| a[..length] == b[..length]) {
-            let differs = group.chunk_by(|a, b| a[length] == b[length]).map(|same| compare(Op::Ne, column, same[0][length]));
+            let differs =
+                group.chunk_by(|a, b| a[length] == b[length]).map(|same| compare(Op::Ne, column, same[0][length]));
             clauses.push(question.finally(Expr::all(starts_with(question, &group[0][..length]).chain(differs))));
         }
     }

@@ -64,7 +64,8 @@ impl Answer {
 
 /// Whether `condition`, which names nothing but the `observed`, holds when they have these `values`.
 fn holds(condition: &Expr<Observable>, observed: &[Observable], values: &[i64]) -> bool {
-    let value = |observable: &Observable| observed.iter().position(|other| other == observable).map_or(0, |i| values[i]);
+    let value =
+        |observable: &Observable| observed.iter().position(|other| other == observable).map_or(0, |i| values[i]);
     condition.eval(&[], &value).is_ok_and(|value| value != 0)
 }
 
@@ -178,7 +179,8 @@ impl Solver<'_> {
 
     fn check(&self, model: Model, property: Property, basis: Box<Basis>) -> Result<(), Doubt> {
         let proof = Proof { model, property, evidence: Evidence::Basis(basis) };
-        let certificate = Certificate { source: Default::default(), program: self.program.clone(), proof, also: vec![] };
+        let certificate =
+            Certificate { source: Default::default(), program: self.program.clone(), proof, also: vec![] };
         Ok(check::certificate(&certificate, self.request.options.jobs, self.budget)?)
     }
 
@@ -209,7 +211,9 @@ impl Solver<'_> {
         let mut race = Witness::default();
         for property in [any_end, any_race] {
             match search::backward(self.program, Model::Sra, &property, &self.request.options, self.budget)? {
-                search::Answer::Unreachable { basis, .. } => return self.check(Model::Sra, property, basis).map(|()| none),
+                search::Answer::Unreachable { basis, .. } => {
+                    return self.check(Model::Sra, property, basis).map(|()| none);
+                }
                 search::Answer::Reachable(witness) => race = witness,
             }
         }
@@ -226,7 +230,8 @@ impl Solver<'_> {
     ) -> Result<Option<Certificate>, Doubt> {
         let proof = |property, evidence| Proof { model: self.request.model, property, evidence };
         let closed = basis.map(|basis| proof(claims::others(self.question, states), Evidence::Basis(basis)));
-        let reached = found.into_iter().map(|(row, run)| proof(claims::exactly(self.question, &row), Evidence::Witness(run)));
+        let reached =
+            found.into_iter().map(|(row, run)| proof(claims::exactly(self.question, &row), Evidence::Witness(run)));
         let mut proofs = closed.into_iter().chain(reached);
         let Some(proof) = proofs.next() else { return Ok(None) };
         let (source, program) = (compiled.source.clone(), self.program.clone());

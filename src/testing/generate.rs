@@ -134,10 +134,12 @@ impl Generator {
     }
 
     fn marked(&mut self, code: Vec<Instr>) -> Vec<Line> {
-        let jumps = Place::range(code.len()).zip(&code).flat_map(|(at, instr)| instr.successors(at).map(move |to| (at, to)));
+        let jumps =
+            Place::range(code.len()).zip(&code).flat_map(|(at, instr)| instr.successors(at).map(move |to| (at, to)));
         let loop_heads: Vec<_> = jumps.filter(|(at, to)| to <= at).map(|(_, to)| to).collect();
         let line = |(place, instr)| {
-            let may_be_inner = self.shape.stretches && !loop_heads.contains(&place) && instr != Instr::Stop(Ending::Ended);
+            let may_be_inner =
+                self.shape.stretches && !loop_heads.contains(&place) && instr != Instr::Stop(Ending::Ended);
             let mark = match self.rng.usize(..16) {
                 0 => Mark::Progress,
                 1 => Mark::Idle,
@@ -153,7 +155,8 @@ impl Generator {
     fn twin(&self, thread: &Thread, shift: usize) -> Thread {
         let mut twin = thread.clone();
         for line in &mut twin.code {
-            if let Instr::Load(_, address) | Instr::Store { address, .. } | Instr::Update { address, .. } = &mut line.instr
+            if let Instr::Load(_, address) | Instr::Store { address, .. } | Instr::Update { address, .. } =
+                &mut line.instr
                 && let Expr::Const(loc) = address
             {
                 *loc = (*loc + shift as i64) % self.locations as i64;
@@ -200,7 +203,8 @@ impl Generator {
     }
 
     fn atom(&mut self, program: &Program) -> Expr<Observable> {
-        let (thread, loc) = (Tid::new(self.rng.usize(..program.threads.len())), Loc::new(self.rng.usize(..self.locations)));
+        let (thread, loc) =
+            (Tid::new(self.rng.usize(..program.threads.len())), Loc::new(self.rng.usize(..self.locations)));
         let (latest, register) = (Expr::Var(Observable::Latest(loc)), Expr::Var(Observable::Reg(thread, self.reg())));
         let place = self.rng.usize(..program.threads[thread.index()].code.len()) as i64;
         match self.rng.usize(..12) {
@@ -214,7 +218,8 @@ impl Generator {
     }
 
     fn clause(&mut self, program: &Program) -> Expr<Observable> {
-        let ended = |(thread, source): (Tid, &Thread)| Expr::Var(Observable::Pc(thread)).equals(source.code.len() as i64 - 3);
+        let ended =
+            |(thread, source): (Tid, &Thread)| Expr::Var(Observable::Pc(thread)).equals(source.code.len() as i64 - 3);
         let mut terms = Vec::new();
         if self.one_in(3) {
             terms.extend(program.tids().zip(&program.threads).map(ended));

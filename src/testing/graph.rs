@@ -58,7 +58,8 @@ pub struct Graph<'e> {
 
 impl Graph<'_> {
     fn last_write(&self, loc: usize) -> Option<usize> {
-        (0..self.events.len()).find(|&w| self.events[w].loc == loc && self.events[w].written.is_some() && self.mo.0[w] == 0)
+        (0..self.events.len())
+            .find(|&w| self.events[w].loc == loc && self.events[w].written.is_some() && self.mo.0[w] == 0)
     }
 
     pub fn latest(&self, loc: usize) -> Option<i64> {
@@ -68,7 +69,9 @@ impl Graph<'_> {
     /// `thread` has not seen the last write of `loc`.
     pub fn behind(&self, thread: usize, loc: usize) -> bool {
         let own = |e: usize| self.events[e].thread == Some(thread);
-        let seen = |w: usize| self.events[w].thread.is_none() || own(w) || (0..self.events.len()).any(|e| own(e) && self.hb.has(w, e));
+        let seen = |w: usize| {
+            self.events[w].thread.is_none() || own(w) || (0..self.events.len()).any(|e| own(e) && self.hb.has(w, e))
+        };
         self.last_write(loc).is_some_and(|w| !seen(w))
     }
 
@@ -129,7 +132,8 @@ pub fn each_consistent(events: &[Event], locations: usize, model: Model, visit: 
         let orders: Vec<_> = (0..locations).map(|loc| orders(&writes(loc).collect::<Vec<_>>(), &hb)).collect();
         each_choice(&orders, &mut |orders| {
             let rank = |w: usize| orders[events[w].loc].iter().position(|&other| other == w);
-            let mo = Relation::of(size, |a, b| events[a].loc == events[b].loc && rank(a).is_some() && rank(a) < rank(b));
+            let mo =
+                Relation::of(size, |a, b| events[a].loc == events[b].loc && rank(a).is_some() && rank(a) < rank(b));
             let read_coherent = mo.then(&hb).then(&reads_from).irreflexive();
             let atomic = mo.then(&mo).then(&reads_from).irreflexive();
             let ordered = match model {

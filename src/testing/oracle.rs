@@ -49,10 +49,14 @@ impl<'p> Oracle<'p> {
         let mut oracle = Oracle { program, model, reached: BTreeSet::new() };
         let mut reached = BTreeSet::new();
         for start in &program.starts {
-            let paths: Vec<_> =
-                first_states(start).into_iter().enumerate().map(|(t, first)| oracle.paths(t, first, most_events)).collect();
+            let paths: Vec<_> = first_states(start)
+                .into_iter()
+                .enumerate()
+                .map(|(t, first)| oracle.paths(t, first, most_events))
+                .collect();
             let initial = start.memory.iter().enumerate().filter(|(_, value)| value.is_some());
-            let initial: Vec<_> = initial.map(|(loc, &written)| Event { thread: None, loc, read: None, written }).collect();
+            let initial: Vec<_> =
+                initial.map(|(loc, &written)| Event { thread: None, loc, read: None, written }).collect();
             each_choice(&paths.iter().map(|paths| paths.iter().collect()).collect::<Vec<_>>(), &mut |paths| {
                 let events: Vec<_> = initial.iter().chain(paths.iter().flat_map(|(trace, _)| trace)).copied().collect();
                 let ends: Vec<_> = paths.iter().map(|(_, ends)| ends.clone()).collect();
@@ -64,7 +68,12 @@ impl<'p> Oracle<'p> {
                             graph.behind(t, event.loc).then_some((event.loc, event.read.is_none()))
                         });
                         let (behind, unordered_writes) = (accesses.collect(), graph.has_unordered_writes());
-                        reached.insert(Reached { threads: threads.to_vec(), memory: memory.clone(), behind, unordered_writes });
+                        reached.insert(Reached {
+                            threads: threads.to_vec(),
+                            memory: memory.clone(),
+                            behind,
+                            unordered_writes,
+                        });
                     });
                 });
             });
@@ -77,7 +86,8 @@ impl<'p> Oracle<'p> {
     pub fn by_interleaving(program: &'p Program) -> Self {
         let mut oracle = Oracle { program, model: Model::Sc, reached: BTreeSet::new() };
         let state = |threads, memory| Reached { threads, memory, behind: Vec::new(), unordered_writes: false };
-        let mut open: Vec<_> = program.starts.iter().map(|start| state(first_states(start), start.memory.clone())).collect();
+        let mut open: Vec<_> =
+            program.starts.iter().map(|start| state(first_states(start), start.memory.clone())).collect();
         while let Some(now) = open.pop() {
             if !oracle.reached.insert(now.clone()) || !oracle.holds(&now, &program.constraint) {
                 continue;
@@ -108,18 +118,24 @@ impl<'p> Oracle<'p> {
             registers[reg.index()] = value;
             (place + 1, registers)
         };
-        let locate = |address| usize::try_from(eval(address, registers)).ok().filter(|&loc| loc < self.program.locations);
-        let reads = |address| locate(address).into_iter().flat_map(|loc| values(loc).into_iter().map(move |v| (loc, v)));
+        let locate =
+            |address| usize::try_from(eval(address, registers)).ok().filter(|&loc| loc < self.program.locations);
+        let reads =
+            |address| locate(address).into_iter().flat_map(|loc| values(loc).into_iter().map(move |v| (loc, v)));
         let event = |loc, read, written| Some(Event { thread: Some(thread), loc, read, written });
         let jump = |place| (place, registers.clone());
         match &self.line(thread, local).instr {
             Instr::Assign(reg, value) => vec![(None, assign(*reg, eval(value, registers)))],
-            Instr::Branch(test, to) => vec![(None, jump(if eval(test, registers) == 0 { place + 1 } else { to.index() }))],
-            Instr::Choose(targets) => targets.iter().map(|target| (None, jump(target.index()))).collect(),
-            Instr::Load(reg, address) => reads(address).map(|(loc, v)| (event(loc, Some(v), None), assign(*reg, v))).collect(),
-            Instr::Store { address, value } => {
-                Vec::from_iter(locate(address).map(|loc| (event(loc, None, Some(eval(value, registers))), jump(place + 1))))
+            Instr::Branch(test, to) => {
+                vec![(None, jump(if eval(test, registers) == 0 { place + 1 } else { to.index() }))]
             }
+            Instr::Choose(targets) => targets.iter().map(|target| (None, jump(target.index()))).collect(),
+            Instr::Load(reg, address) => {
+                reads(address).map(|(loc, v)| (event(loc, Some(v), None), assign(*reg, v))).collect()
+            }
+            Instr::Store { address, value } => Vec::from_iter(
+                locate(address).map(|loc| (event(loc, None, Some(eval(value, registers))), jump(place + 1))),
+            ),
             Instr::Update { reg, address, guard, value } => {
                 let update = |(loc, old)| {
                     let next = assign(*reg, old);
@@ -176,7 +192,9 @@ impl<'p> Oracle<'p> {
         let (mut open, mut met) = (vec![local.clone()], HashSet::from([local.clone()]));
         while let Some(local) = open.pop() {
             let (line, strides) = (self.line(thread, &local), self.strides(thread, &local, memory));
-            if matches!(line.instr, Instr::Stop(_)) || strides.iter().any(|stride| !stride.2 || line.mark == Mark::Progress) {
+            if matches!(line.instr, Instr::Stop(_))
+                || strides.iter().any(|stride| !stride.2 || line.mark == Mark::Progress)
+            {
                 return None;
             }
             open.extend(strides.into_iter().map(|stride| stride.0).filter(|next| met.insert(next.clone())));

@@ -64,7 +64,11 @@ fn agrees_with_the_axioms() {
             for _ in 0..8 {
                 let property = generator.property(&program, model);
                 let reaches = oracle.reaches(&property);
-                assert_eq!(verdict(&program, model, &property, seed), Some(reaches), "seed {seed}, {model:?}, {property:?}");
+                assert_eq!(
+                    verdict(&program, model, &property, seed),
+                    Some(reaches),
+                    "seed {seed}, {model:?}, {property:?}"
+                );
                 verdicts[usize::from(reaches)] += 1;
             }
             expected.len()
@@ -123,7 +127,8 @@ fn explore(text: &str, model: Model, budget: &Budget) -> Result<Outcome, Unknown
 
 #[test]
 fn only_ra_lets_two_threads_each_write_first() {
-    let text = "C t {} P0(int *x, int *y) { *x = 1; *y = 2; } P1(int *x, int *y) { *y = 1; *x = 2; } exists (x=1 /\\ y=1)";
+    let text =
+        "C t {} P0(int *x, int *y) { *x = 1; *y = 2; } P1(int *x, int *y) { *y = 1; *x = 2; } exists (x=1 /\\ y=1)";
     assert!(matches!(explore(text, Model::Ra, &Budget::unlimited()), Ok(Outcome::Reachable(_))));
     assert!(matches!(explore(text, Model::Sra, &Budget::unlimited()), Ok(Outcome::Exhausted { .. })));
 }
