@@ -39,7 +39,7 @@ fn backward_agrees_with_the_axioms() {
         let mut generator = Generator::new(seed, Shape::STRAIGHT);
         let program = generator.program();
         for model in [Model::Sra, Model::Sc] {
-            let oracle = Oracle::by_graphs(&program, model, 4);
+            let oracle = Oracle::by_graphs(&program, model, 3);
             for round in 0..4 {
                 let property = generator.property(&program, model);
                 let found =

@@ -1,12 +1,12 @@
 //! The threads' states, numbered as exploration meets them, and the steps between them.
 //!
-//! Invariant: a node is a cleaned state, settled unless it is inside an atomic stretch.
+//! Invariant: a node is a cleaned state, settled unless it is inside an atomic stretch or under a constraint.
 
 use indexmap::IndexSet;
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use super::future::Future;
-use crate::program::{Effect, Fault, Mark, Model, Snapshot, State, Tid, index_type};
+use crate::program::{Effect, Expr, Fault, Mark, Model, Snapshot, State, Tid, index_type};
 use crate::tables::Strides;
 
 index_type!(
@@ -58,7 +58,9 @@ impl<'p> Automaton<'p> {
 
     /// The edge that arrives at `state`.
     pub fn arrive(&mut self, strides: &Strides<'p>, mut state: State, written: Option<i64>, inside: bool) -> Edge {
-        let folded = if inside { 0 } else { strides.fold(self.thread, &mut state) };
+        // A state outside the constraint takes no step, not even a hidden one.
+        let constrained = strides.model == Model::Sc && strides.program.constraint != Expr::Const(1);
+        let folded = if inside || constrained { 0 } else { strides.fold(self.thread, &mut state) };
         let (index, new) = self.states.insert_full(strides.liveness.clean(self.thread, &state));
         if new {
             let effect = state.effect(strides.program, self.thread);

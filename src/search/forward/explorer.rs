@@ -109,7 +109,7 @@ impl<'p> Explorer<'p> {
         }
         world.unpack(packed);
         self.expanded += 1;
-        if index % 1024 == 0 {
+        if index.is_multiple_of(1024) {
             budget.check()?;
         }
         let mut steps = std::mem::take(&mut self.steps);

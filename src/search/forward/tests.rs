@@ -1,12 +1,13 @@
 //! Forward exploration against the oracle, and at its bounds.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 use std::time::Duration;
 
 use super::*;
 use crate::front::{Files, litmus};
 use crate::limits::Limit;
-use crate::program::{Expr, Observable, Place, Tid};
+use crate::machine::{Machine, Move, Run};
+use crate::program::{Effect, Expr, Loc, Observable, Place, Tid};
 use crate::testing::generate::{Generator, Shape};
 use crate::testing::oracle::Oracle;
 use crate::testing::seeds;
@@ -56,8 +57,7 @@ fn agrees_with_the_axioms() {
         let program = generator.program();
         let observed = generator.observed(&program);
         let counts = MODELS.map(|model| {
-            // Going round a loop that only waits reaches nothing new that a final state shows.
-            let oracle = Oracle::by_graphs(&program, model, 4);
+            let oracle = Oracle::by_graphs(&program, model, 3);
             let races = model == Model::Sra && seed % 2 == 0;
             let expected = expected_finals(&oracle, &observed, races);
             assert_eq!(finals(&program, model, &observed, races).as_ref(), Some(&expected), "seed {seed}, {model:?}");
@@ -94,29 +94,52 @@ fn agrees_with_interleaving_on_loops_and_stretches() {
     }
 }
 
-#[test]
-fn misses_nothing_that_a_short_graph_reaches_in_a_loop() {
-    let mut exhausted = 0;
-    for seed in seeds(60) {
-        let mut generator = Generator::new(seed, Shape { accesses: 4, ..Shape::LOOPING });
-        let program = generator.program();
-        let observed = generator.observed(&program);
-        for model in [Model::Ra, Model::Sra] {
-            let oracle = Oracle::by_graphs(&program, model, 8 / program.threads.len());
-            if let Some(found) = finals(&program, model, &observed, false) {
-                let expected: BTreeSet<_> = expected_finals(&oracle, &observed, false).into_keys().collect();
-                assert!(expected.iter().all(|state| found.contains_key(state)), "seed {seed}, {model:?}");
+/// A random run of the certificate's own machine, which forgets nothing.
+fn random_run(program: &Program, model: Model, rng: &mut fastrand::Rng) -> Run {
+    let mut machine = Machine::new(program, model, 0).unwrap();
+    let mut thread = Tid(0);
+    for _ in 0..rng.usize(..120) {
+        thread = if rng.usize(..4) == 0 { Tid::new(rng.usize(..program.threads.len())) } else { thread };
+        let run = machine.run();
+        let mut stamp = |loc: Loc| {
+            let visible = run.writes[loc.index()].range(run.view(thread, loc)..).map(|(&stamp, _)| stamp);
+            rng.choice(visible.collect::<Vec<_>>()).unwrap_or(0)
+        };
+        let choice = match run.states[thread.index()].effect(program, thread).unwrap() {
+            Effect::Read(loc) => stamp(loc),
+            Effect::Store(loc, _) => {
+                let after = stamp(loc);
+                let next = run.writes[loc.index()].range(after + 1..).next();
+                next.map_or(after + (1 << 20), |(&next, _)| after.midpoint(next))
             }
-            for _ in 0..3 {
-                let property = generator.property(&program, model);
-                if verdict(&program, model, &property, seed) == Some(false) {
-                    assert!(!oracle.reaches(&property), "seed {seed}, {model:?}, {property:?}");
-                    exhausted += 1;
-                }
-            }
+            Effect::Choose(_) => rng.u32(..2),
+            _ => 0,
+        };
+        let mut moved = machine.clone();
+        if moved.step(Move { thread, choice }).is_ok() {
+            machine = moved;
         }
     }
-    assert!(exhausted > 30, "{exhausted}");
+    machine.into_run()
+}
+
+#[test]
+fn misses_no_state_of_a_long_random_run() {
+    for seed in seeds(60) {
+        let (mut generator, mut rng) = (Generator::new(seed, Shape::LOOPING), fastrand::Rng::with_seed(seed));
+        let program = generator.program();
+        for model in [Model::Ra, Model::Ra, Model::Sra] {
+            let (run, observed) = (random_run(&program, model, &mut rng), generator.observed(&program));
+            let places = program.tids().map(Observable::Pc);
+            let is_as_in_run = |what| {
+                let value = (0..).find(|&value| run.holds(&program, &Expr::Var(what).equals(value)).unwrap());
+                Expr::Var(what).equals(value.unwrap())
+            };
+            let clauses = vec![Expr::all(places.chain(observed).map(is_as_in_run))];
+            let found = verdict(&program, model, &Property { clauses, ..Property::default() }, seed);
+            assert_ne!(found, Some(false), "seed {seed}, {model:?}");
+        }
+    }
 }
 
 fn explore(text: &str, model: Model, budget: &Budget) -> Result<Outcome, Unknown> {

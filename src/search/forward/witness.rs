@@ -7,7 +7,7 @@ use rustc_hash::FxHashMap;
 use super::explorer::{Explorer, Origin};
 use super::steps::{Action, Step};
 use crate::machine::{Machine, Move, Run, Stamp, Witness};
-use crate::program::{Loc, Model, Tid};
+use crate::program::{Loc, Tid};
 use crate::search::Unknown;
 
 /// A write: its location, and 0 for the initial one or else the number of its step, from 1.
@@ -16,8 +16,8 @@ type Write = (Loc, u32);
 /// The steps to a world, each with the message that it reads or writes after.
 struct Walk {
     start: usize,
-    /// For each thread, the hidden instructions that it has yet to run.
-    owed: Vec<usize>,
+    /// For each thread, the hidden instructions that it runs first.
+    folded: Vec<usize>,
     steps: Vec<(Step, Option<Write>)>,
 }
 
@@ -32,7 +32,7 @@ fn walk(explorer: &mut Explorer<'_>, mut index: usize) -> Walk {
             }
         }
     };
-    let ((mut world, owed), mut offered, mut steps) = (explorer.stepper.start(start), Vec::new(), Vec::new());
+    let ((mut world, folded), mut offered, mut steps) = (explorer.stepper.start(start), Vec::new(), Vec::new());
     for (number, tag) in numbers.into_iter().rev().zip(1..) {
         explorer.steps(&world, &mut offered);
         let step = offered[number];
@@ -43,7 +43,7 @@ fn walk(explorer: &mut Explorer<'_>, mut index: usize) -> Walk {
         steps.push((step, message));
         explorer.stepper.take(&mut world, step, tag);
     }
-    Walk { start, owed, steps }
+    Walk { start, folded, steps }
 }
 
 /// Numbers each location's writes in modification order. The initial ones are left out.
@@ -64,7 +64,7 @@ fn stamps(steps: &[(Step, Option<Write>)]) -> FxHashMap<Write, Stamp> {
 /// A witness for the world numbered `index`, and its run.
 pub fn build(explorer: &mut Explorer<'_>, index: usize) -> Result<(Witness, Run), Unknown> {
     let (program, model) = (explorer.stepper.strides.program, explorer.stepper.strides.model);
-    let Walk { start, mut owed, steps } = walk(explorer, index);
+    let Walk { start, folded, steps } = walk(explorer, index);
     let stamps = stamps(&steps);
     let mut machine = Machine::new(program, model, start).expect("the start exists");
     let mut moves = Vec::new();
@@ -74,10 +74,10 @@ pub fn build(explorer: &mut Explorer<'_>, index: usize) -> Result<(Witness, Run)
         moves.push(Move { thread, choice });
         machine.step(Move { thread, choice }).map_err(|_| Unknown::Fault(thread, place))
     };
-    for (&(Step { thread, action, edge }, message), tag) in steps.iter().zip(1..) {
-        // Hidden instructions wait for the thread's next step, as only then is the constraint known to hold.
-        let hidden = std::mem::replace(&mut owed[thread.index()], edge.folded);
+    for (thread, hidden) in program.tids().zip(folded) {
         (0..hidden).try_for_each(|_| take(&mut machine, thread, 0))?;
+    }
+    for (&(Step { thread, action, edge }, message), tag) in steps.iter().zip(1..) {
         let choice = match action {
             Action::Silent(choice) => choice,
             Action::Store(loc, ..) => stamps[&(loc, tag)],
@@ -88,10 +88,7 @@ pub fn build(explorer: &mut Explorer<'_>, index: usize) -> Result<(Witness, Run)
             }
         };
         take(&mut machine, thread, choice)?;
-    }
-    // A race shows only once its thread stands at the access.
-    for (thread, hidden) in program.tids().zip(owed).filter(|_| model != Model::Sc) {
-        (0..hidden).try_for_each(|_| take(&mut machine, thread, 0))?;
+        (0..edge.folded).try_for_each(|_| take(&mut machine, thread, 0))?;
     }
     Ok((Witness { start, moves, spins: Vec::new() }, machine.into_run()))
 }
