@@ -61,11 +61,11 @@ Definition move_of (w : workings) (t : tid) (path : trail * option snapshot) : m
 Definition moves_from (m : model) (w : workings) (t : tid) (k : snapshot) : list move :=
   map (move_of w t) (paths m (code w) (numbered_values w) t stride_limit k untouched []).
 
-Record node := Node { node_position : N; node_state : snapshot; node_moves : list move }.
+Record node := Outgoing { node_position : N; node_state : snapshot; node_moves : list move }.
 
 Definition nodes_of (m : model) (w : workings) (L : listing) : tid -> list node :=
   memo (length (listed_states L)) (fun t =>
-    map (fun '(i, k) => Node i k (moves_from m w t k)) (number 0 (state_table L t))).
+    map (fun '(i, k) => Outgoing i k (moves_from m w t k)) (number 0 (state_table L t))).
 
 Definition access_eqb (a b : access) : bool :=
   Nat.eqb (Syntax.accessed a) (Syntax.accessed b) &&& option_eqb N.eqb (value_read a) (value_read b) &&&

@@ -91,15 +91,17 @@ Definition condense (st : standing) : standing :=
 
 (** * A thread's states *)
 
+Definition edge_ways (values : loc -> array N) (progress : bool) : list move -> list way :=
+  flat_map (fun mv =>
+              match mv with
+              | Edge tr _ target =>
+                  [Way (map (fun '(x, i) => (x, only i (values x))) (first_reads tr))
+                       (if progress ||| loud tr then None else Some target)]
+              | Escape _ => []
+              end).
+
 Definition ways_of (c : compiled) (values : loc -> array N) (idle : bool) (t : tid) (n : node) : list way :=
-  let edges (progress : bool) :=
-    flat_map (fun mv =>
-                match mv with
-                | Edge tr _ target =>
-                    [Way (map (fun '(x, i) => (x, only i (values x))) (first_reads tr))
-                         (if progress ||| loud tr then None else Some target)]
-                | Escape _ => []
-                end) (node_moves n) in
+  let edges progress := edge_ways values progress (node_moves n) in
   match line_at c t (node_state n) with
   | Some (_, Stop _) => [Way [] None]
   | Some (Idle, _) => if idle then [Way [] None] else edges false
