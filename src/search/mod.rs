@@ -1,6 +1,26 @@
 //! The search. It is untrusted: whatever it finds goes through `check` before anyone believes it.
 
+mod closure;
+mod columns;
+mod driver;
+mod emit;
 pub mod forward;
+mod guess;
+mod hang;
+mod index;
+mod novelty;
+mod pool;
+mod prover;
+mod reached;
+mod roots;
+mod sampler;
+mod symmetry;
+mod witness;
+mod world;
+
+use driver::Problem;
+pub use driver::backward;
+pub use reached::reached;
 
 use crate::certificate::Basis;
 use crate::limits::{Budget, Limit};
@@ -58,7 +78,27 @@ impl From<Limit> for Unknown {
     }
 }
 
-/// Decides whether `property` is reachable, under SRA or SC.
-pub fn backward(_: &Program, _: Model, _: &Property, _: &Options, _: &Budget) -> Result<Answer, Unknown> {
-    Err(Limit::Interrupted.into())
+/// Why an attempt at a proof ends early.
+#[derive(Clone, Copy, Debug)]
+enum Stop {
+    /// This sample is a bad state.
+    Bad(u32),
+    /// A thread can leave the tables from this sample.
+    Escapes(u32),
+    /// The tables have grown, so all that was built on them is out of date.
+    Grown,
+    Unknown(Unknown),
+}
+
+impl From<Limit> for Stop {
+    fn from(limit: Limit) -> Self {
+        Stop::Unknown(limit.into())
+    }
+}
+
+fn tune(name: &'static str, default: usize) -> usize {
+    thread_local!(static SEEN: std::cell::RefCell<rustc_hash::FxHashMap<&'static str, usize>> = Default::default());
+    SEEN.with_borrow_mut(|seen| {
+        *seen.entry(name).or_insert_with(|| std::env::var(format!("T_{name}")).map_or(default, |v| v.parse().unwrap()))
+    })
 }

@@ -149,6 +149,23 @@ impl<'p> Strides<'p> {
         Ok(())
     }
 
+    /// One path of a stride from `from`, where each location has the one value that `found` gives.
+    pub fn nth_path(
+        &self,
+        thread: Tid,
+        from: &State,
+        index: usize,
+        budget: &Budget,
+        found: impl FnMut(Loc) -> Option<i64>,
+    ) -> Result<Option<Path>, Limit> {
+        let mut paths = Vec::new();
+        self.each_path(thread, from.clone(), budget, found, |path| {
+            paths.push(path);
+            Ok::<(), Limit>(())
+        })?;
+        Ok(paths.into_iter().nth(index))
+    }
+
     fn read(&self, thread: Tid, mut path: Path, loc: Loc, value: i64) -> Path {
         match path.state.receive(self.program, thread, value) {
             Ok(None) => {}

@@ -1,0 +1,143 @@
+//! The view machine: SRA run forward, over table entries. SC is the same with only the last messages kept.
+//!
+//! A view is held as a vector clock, which counts for each thread how many of its writes have been seen.
+//! That is smaller than a position for each location, and stays valid when old messages are dropped.
+
+use smallvec::SmallVec;
+
+use crate::certificate::Writer;
+use crate::program::{Loc, Tid};
+use crate::tables::ValueId;
+
+/// The words of a message before its clock: its value, and its writer or [`INITIAL`].
+const HEAD: usize = 2;
+const INITIAL: u32 = u32::MAX;
+
+pub type Clock = SmallVec<[u32; 8]>;
+
+/// Invariant: each location has a message, and its messages are in modification order.
+#[derive(Debug, Default)]
+pub struct Memory {
+    /// The length of a clock: the number of threads, or 0 under SC.
+    width: usize,
+    /// For each location, where its messages start; and last, where they all end.
+    starts: Vec<u32>,
+    /// The threads' clocks, then the messages.
+    words: Vec<u32>,
+}
+
+impl Clone for Memory {
+    fn clone(&self) -> Memory {
+        Memory { width: self.width, starts: self.starts.clone(), words: self.words.clone() }
+    }
+
+    fn clone_from(&mut self, source: &Memory) {
+        self.width = source.width;
+        self.starts.clone_from(&source.starts);
+        self.words.clone_from(&source.words);
+    }
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Message<'m>(&'m [u32]);
+
+impl Message<'_> {
+    pub fn value(self) -> ValueId {
+        ValueId(self.0[0])
+    }
+
+    pub fn writer(self) -> Writer {
+        if self.0[1] == INITIAL { Writer::Initial } else { Writer::Thread(Tid(self.0[1])) }
+    }
+
+    fn seen_by(self, clock: &[u32]) -> bool {
+        let writer = self.0[1] as usize;
+        clock.get(writer).is_none_or(|&seen| self.0[HEAD + writer] <= seen)
+    }
+
+    /// Joins its view into `clock`.
+    pub fn join_into(self, clock: &mut [u32]) {
+        clock.iter_mut().zip(&self.0[HEAD..]).for_each(|(own, &carried)| *own = carried.max(*own));
+    }
+}
+
+impl Memory {
+    pub fn new(threads: usize, values: &[ValueId], sequential: bool) -> Memory {
+        let width = if sequential { 0 } else { threads };
+        let mut memory = Memory { width, starts: Vec::new(), words: vec![0; width * width] };
+        for value in values {
+            memory.starts.push(memory.words.len() as u32);
+            memory.words.extend([value.0, INITIAL].into_iter().chain(std::iter::repeat_n(0, width)));
+        }
+        memory.starts.push(memory.words.len() as u32);
+        memory
+    }
+
+    pub fn clock(&self, thread: Tid) -> &[u32] {
+        &self.words[thread.index() * self.width..][..self.width]
+    }
+
+    /// The message `age` places before the last of `loc`.
+    pub fn message(&self, loc: Loc, age: usize) -> Message<'_> {
+        let size = HEAD + self.width;
+        Message(&self.words[self.starts[loc.index() + 1] as usize - (age + 1) * size..][..size])
+    }
+
+    pub fn latest(&self, loc: Loc) -> ValueId {
+        self.message(loc, 0).value()
+    }
+
+    /// Whether `loc` has any message but the last.
+    pub fn has_old(&self, loc: Loc) -> bool {
+        (self.starts[loc.index() + 1] - self.starts[loc.index()]) as usize > HEAD + self.width
+    }
+
+    /// The age of the oldest message of `loc` that a thread with this clock can read.
+    pub fn oldest(&self, clock: &[u32], loc: Loc) -> usize {
+        let size = HEAD + self.width;
+        let first = self.starts[loc.index()] as usize;
+        let mut at = self.starts[loc.index() + 1] as usize - size;
+        let mut age = 0;
+        while at > first && !Message(&self.words[at..at + size]).seen_by(clock) {
+            at -= size;
+            age += 1;
+        }
+        age
+    }
+
+    pub fn read(&mut self, thread: Tid, loc: Loc, age: usize) {
+        let carried = self.starts[loc.index() + 1] as usize - (age + 1) * (HEAD + self.width) + HEAD;
+        for other in 0..self.width {
+            let own = thread.index() * self.width + other;
+            self.words[own] = self.words[own].max(self.words[carried + other]);
+        }
+    }
+
+    pub fn write(&mut self, thread: Tid, loc: Loc, value: ValueId) {
+        let end = self.starts[loc.index() + 1] as usize;
+        if self.width == 0 {
+            self.words[end - HEAD] = value.0;
+            return;
+        }
+        self.words[thread.index() * (self.width + 1)] += 1;
+        let size = HEAD + self.width;
+        let length = self.words.len();
+        self.words.resize(length + size, 0);
+        self.words.copy_within(end..length, end + size);
+        self.words[end..end + HEAD].copy_from_slice(&[value.0, thread.0]);
+        self.words.copy_within(thread.index() * self.width..(thread.index() + 1) * self.width, end + HEAD);
+        self.starts[loc.index() + 1..].iter_mut().for_each(|start| *start += size as u32);
+    }
+
+    /// Drops the messages of `loc` that no thread can read, and any older than the `most` newest.
+    /// Dropping readable messages only takes behaviours away.
+    pub fn forget(&mut self, loc: Loc, most: usize) {
+        let readable = Tid::range(self.width).map(|thread| self.oldest(self.clock(thread), loc)).max().unwrap_or(0) + 1;
+        let first = self.starts[loc.index()] as usize;
+        let kept = self.starts[loc.index() + 1] as usize - readable.min(most) * (HEAD + self.width);
+        if kept > first {
+            self.words.drain(first..kept);
+            self.starts[loc.index() + 1..].iter_mut().for_each(|start| *start -= (kept - first) as u32);
+        }
+    }
+}

@@ -1,0 +1,101 @@
+//! Tables by closure: each thread on its own, reading any value that some thread could write.
+//!
+//! Closed tables have no escapes, and are as symmetric as the program. But closing can diverge on a
+//! finite program, since a thread alone could read any count, so it is given up when it grows large.
+
+use super::world::World;
+use crate::limits::{Budget, Limit};
+use crate::program::Loc;
+use crate::tables::{Path, StateId};
+
+const MOST_VALUES: usize = 64;
+const MOST_STATES: usize = 20_000;
+const MOST_PATHS: usize = 400_000;
+
+enum Stop {
+    Large,
+    Limit(Limit),
+}
+
+impl From<Limit> for Stop {
+    fn from(limit: Limit) -> Stop {
+        Stop::Limit(limit)
+    }
+}
+
+/// Closes the tables of `world` and returns true, or leaves them as they were.
+/// Without `new_values` only the threads' states are closed, over the values already listed.
+pub fn close(world: &mut World, new_values: bool, budget: &Budget) -> Result<bool, Limit> {
+    let before = (world.entries.clone(), world.growth, world.full);
+    match grow(world, new_values, budget) {
+        Ok(()) => Ok(true),
+        Err(Stop::Limit(limit)) => Err(limit),
+        Err(Stop::Large) => {
+            (world.entries, world.growth, world.full) = before;
+            Ok(false)
+        }
+    }
+}
+
+fn grow(world: &mut World, new_values: bool, budget: &Budget) -> Result<(), Stop> {
+    let strides = world.strides;
+    // By thread and state: the locations that it reads, with the sizes of their tables at the time.
+    let mut explored: Vec<Vec<Vec<(Loc, usize)>>> = vec![Vec::new(); strides.program.threads.len()];
+    let mut work = 0;
+    loop {
+        let growth = world.growth;
+        for (thread, explored) in strides.program.tids().zip(&mut explored) {
+            for state in (0..).map(StateId) {
+                let entries = &world.entries;
+                if state.index() == entries.len(thread.into()) {
+                    break;
+                }
+                let known = explored.get(state.index());
+                if known.is_some_and(|reads| reads.iter().all(|&(loc, size)| entries.len(loc.into()) == size)) {
+                    continue;
+                }
+                // Under SRA a stride reads once, so the values tried before need no second look.
+                let tried = known.filter(|_| !world.sequential()).map_or(0, |reads| reads[0].1);
+                let (mut reads, mut paths) = (Vec::new(), Vec::new());
+                let values = |loc: Loc| {
+                    if reads.iter().all(|&(other, _)| other != loc) {
+                        reads.push((loc, entries.len(loc.into())));
+                    }
+                    entries.values[loc.index()].iter().skip(tried).flatten().copied()
+                };
+                strides.each_path(
+                    thread,
+                    strides.restore(thread, entries.state(thread, state)),
+                    budget,
+                    values,
+                    |path| {
+                        work += 1;
+                        paths.push(path);
+                        if work > MOST_PATHS { Err(Stop::Large) } else { Ok(()) }
+                    },
+                )?;
+                explored.resize(explored.len().max(state.index() + 1), Vec::new());
+                explored[state.index()] = reads;
+                for path in paths {
+                    budget.check()?;
+                    if !(new_values || listed(world, &path)) {
+                        continue;
+                    }
+                    let mut writes = Vec::new();
+                    let target = world.enter(thread, path, &mut writes);
+                    let wide = new_values && writes.iter().any(|(_, value)| value.index() >= MOST_VALUES);
+                    if wide || target.is_ok_and(|target| target.index() >= MOST_STATES) || world.full.is_some() {
+                        return Err(Stop::Large);
+                    }
+                }
+            }
+        }
+        if world.growth == growth {
+            return Ok(());
+        }
+    }
+}
+
+fn listed(world: &World, path: &Path) -> bool {
+    world.entries.label(&path.touches).is_some()
+}

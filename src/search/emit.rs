@@ -1,0 +1,70 @@
+//! From a finished proof to the basis of a certificate.
+
+use super::pool::Need;
+use super::prover::Prover;
+use super::roots::{Branch, Kind};
+use crate::certificate::{self, Basis, Entry, Set, Tree};
+use crate::cube::Split;
+use crate::tables::Table;
+
+/// The certificate's numbers for the cubes and the renamings that are used.
+struct Numbers {
+    cubes: Table<u32>,
+    renamings: Table<u32>,
+}
+
+impl Numbers {
+    fn needs(&mut self, needs: &[Need]) -> Vec<certificate::Need> {
+        let number = |need: &Need| certificate::Need {
+            cube: self.cubes.get_index_of(&need.cube).expect("a finished proof needs only live cubes") as u32,
+            renaming: (need.renaming != 0).then(|| self.renamings.insert_full(need.renaming).0 as u32),
+        };
+        needs.iter().map(number).collect()
+    }
+
+    fn tree(&mut self, branch: &Branch) -> Tree {
+        match branch {
+            Branch::Open | Branch::Clear => Tree::Clear,
+            Branch::Cover(needs) => Tree::Cover(self.needs(needs)),
+            Branch::Split(Split { component, set }, halves) => Tree::Split {
+                component: *component,
+                set: Set::from_words(set.to_vec()),
+                inside: Box::new(self.tree(&halves[0])),
+                outside: Box::new(self.tree(&halves[1])),
+            },
+        }
+    }
+}
+
+pub fn basis(prover: &Prover) -> Basis {
+    let (problem, needed) = (prover.problem, prover.needed());
+    let mut numbers = Numbers { cubes: needed.iter().copied().collect(), renamings: Table::default() };
+    let entry = |&cube: &u32| {
+        let member = &prover.pool.members[cube as usize];
+        Entry { cube: member.cube.store(problem.space), needs: numbers.needs(&member.needs) }
+    };
+    let cubes = needed.iter().map(entry).collect();
+    let (mut clauses, mut hangs, mut edges) = (Vec::new(), Tree::Clear, Vec::new());
+    for root in &prover.roots {
+        match root.kind {
+            Kind::Clause(_) => clauses.push(numbers.tree(&root.branch)),
+            Kind::Hang => hangs = numbers.tree(&root.branch),
+            Kind::Edges(_) => root.branch.each_cover(&mut |needs| edges.push(numbers.needs(needs))),
+        }
+    }
+    let entries = &problem.tables.entries;
+    Basis {
+        values: entries.values.iter().map(|table| table.iter().copied().collect()).collect(),
+        states: entries.states.iter().map(|table| table.iter().cloned().collect()).collect(),
+        constraint: numbers.tree(&problem.constraint),
+        renamings: numbers
+            .renamings
+            .iter()
+            .map(|&index| problem.group.forward[index as usize].maps().clone())
+            .collect(),
+        cubes,
+        clauses,
+        hangs,
+        edges,
+    }
+}

@@ -1,0 +1,304 @@
+//! Samples: reachable states, found by short random walks from the samples before them.
+//!
+//! Invariant: each sample's strides lead to it from its parent, so each has a run from a start.
+
+use std::collections::VecDeque;
+use std::sync::atomic::Ordering::Relaxed;
+
+use rustc_hash::FxHashSet;
+
+use super::novelty::Novelty;
+use super::symmetry::Group;
+use super::world::{Dead, Sample, Stride, World};
+use super::{Stop, tune};
+use crate::cube::{Renaming, Space};
+use crate::limits::{Budget, Limit};
+use crate::program::{Expr, Instr, Loc, Tid};
+use crate::tables::Origin;
+
+/// How many messages of one location a walk keeps.
+const MOST_MESSAGES: usize = 48;
+
+type Successor = (Stride, Result<Sample, Dead>);
+
+#[derive(Clone, Copy, Debug)]
+enum Parent {
+    Start(usize),
+    /// A sample, and a range of [`Sampler::strides`].
+    Sample(u32, u32, u32),
+}
+
+pub struct Sampler<'a> {
+    pub world: World<'a>,
+    pub samples: Vec<Sample>,
+    /// How many steps a walk takes.
+    pub length: usize,
+    /// How many more a walk may take, for as long as it keeps meeting new table entries.
+    pub reach: usize,
+    /// How many steps all walks have taken.
+    pub steps: usize,
+    parents: Vec<Parent>,
+    strides: Vec<Stride>,
+    /// The samples that no walk has started from.
+    waiting: VecDeque<u32>,
+    novelty: Novelty,
+    random: fastrand::Rng,
+    budget: &'a Budget,
+}
+
+/// The locations that can change, and whether a stale value of each can matter.
+fn changing(world: &World) -> Vec<(Loc, bool)> {
+    let program = world.strides.program;
+    let racy = world.strides.property.write_races || world.strides.property.data_races;
+    let (mut written, mut loaded) = (vec![false; program.locations], vec![racy; program.locations]);
+    let note = |flags: &mut Vec<bool>, address: &Expr<_>| match address {
+        Expr::Const(loc) => flags.get_mut(*loc as usize).into_iter().for_each(|flag| *flag = true),
+        _ if flags.contains(&false) => flags.fill(true),
+        _ => {}
+    };
+    for line in program.threads.iter().flat_map(|thread| &thread.code) {
+        match &line.instr {
+            Instr::Load(_, address) => note(&mut loaded, address),
+            Instr::Store { address, .. } => note(&mut written, address),
+            Instr::Update { address, guard, .. } => {
+                note(&mut written, address);
+                if !matches!(guard, Expr::Const(1)) {
+                    note(&mut loaded, address);
+                }
+            }
+            _ => {}
+        }
+    }
+    let varies = |loc: &Loc| written[loc.index()] || program.starts.len() > 1;
+    program.locs().filter(varies).map(|loc| (loc, loaded[loc.index()])).collect()
+}
+
+impl<'a> Sampler<'a> {
+    /// With `closed` tables, a location that has one value is known never to change.
+    pub fn new(world: World<'a>, closed: bool, seed: u64, budget: &'a Budget) -> Sampler<'a> {
+        let program = world.strides.program;
+        let mut locations = changing(&world);
+        locations.retain(|&(loc, _)| !closed || world.entries.len(loc.into()) > 1);
+        // The rows take 64 bytes each, and only those that are touched take memory at all.
+        let rows =
+            budget.memory_bytes().map_or(1 << 20, |bytes| (bytes >> 10).next_power_of_two().clamp(1 << 12, 1 << 20));
+        Sampler {
+            novelty: Novelty::new(program.threads.len(), program.locations, locations, rows),
+            world,
+            samples: Vec::new(),
+            length: tune("LENGTH", 15),
+            reach: 0,
+            steps: 0,
+            parents: Vec::new(),
+            strides: Vec::new(),
+            waiting: VecDeque::new(),
+            random: fastrand::Rng::with_seed(seed),
+            budget,
+        }
+    }
+
+    pub fn begin(&mut self, origins: &[Origin]) -> Result<(), Stop> {
+        for (start, origin) in origins.iter().enumerate() {
+            self.keep(Sample::start(origin, self.world.sequential()), Parent::Start(start))?;
+        }
+        Ok(())
+    }
+
+    pub fn regroup(&mut self) {
+        self.novelty.forget_images();
+    }
+
+    pub fn is_drained(&self) -> bool {
+        self.waiting.is_empty()
+    }
+
+    /// Adds a sample, and stops the search if a clause holds in it.
+    fn keep(&mut self, sample: Sample, parent: Parent) -> Result<u32, Stop> {
+        self.budget.check()?;
+        let index = self.samples.len() as u32;
+        let bad =
+            self.world.strides.property.clauses.iter().any(|clause| self.world.holds(&sample, clause) == Ok(true));
+        self.samples.push(sample);
+        self.parents.push(parent);
+        self.waiting.push_back(index);
+        self.budget.samples.store(self.samples.len(), Relaxed);
+        if bad { Err(Stop::Bad(index)) } else { Ok(index) }
+    }
+
+    fn keep_after(&mut self, parent: u32, strides: &[Stride], sample: Sample) -> Result<u32, Stop> {
+        let from = self.strides.len() as u32;
+        self.strides.extend(strides);
+        self.keep(sample, Parent::Sample(parent, from, self.strides.len() as u32))
+    }
+
+    /// Each stride of `thread` from `sample`, with where it leads. It stops the search if the tables grow.
+    fn successors(&mut self, sample: &Sample, thread: Tid) -> Result<Vec<Successor>, Stop> {
+        let (growth, mut strides) = (self.world.growth, Vec::new());
+        self.world.each_stride(sample, thread, |stride, _| strides.push(stride))?;
+        if self.world.growth > growth {
+            return Err(Stop::Grown);
+        }
+        let take = |stride| {
+            let mut next = sample.clone();
+            Ok((stride, self.world.take(&mut next, stride, usize::MAX)?.map(|()| next)))
+        };
+        strides.into_iter().map(take).collect()
+    }
+
+    /// Adds a successor of sample `from`, by `thread`, that is `wanted`, whether or not it shows a new triple.
+    pub fn force(&mut self, from: u32, thread: Tid, wanted: impl Fn(&Sample) -> bool) -> Result<u32, Stop> {
+        let mut successors = self.successors(&self.samples[from as usize].clone(), thread)?.into_iter();
+        let found = successors.find_map(|(stride, next)| Some((stride, next.ok().filter(&wanted)?)));
+        let (stride, next) = found.expect("predecessors are exact");
+        self.keep_after(from, &[stride], next)
+    }
+
+    /// Finds where a thread leaves the tables when it runs alone from a sample, without changing a value.
+    pub fn escape(&mut self, from: u32) -> Result<Option<Dead>, Stop> {
+        let (first, program) = (self.samples[from as usize].clone(), self.world.strides.program);
+        for thread in program.tids() {
+            let mut met = FxHashSet::default();
+            let mut open = vec![first.clone()];
+            while let Some(sample) = open.pop() {
+                for (_, next) in self.successors(&sample, thread)? {
+                    let next = match next {
+                        Ok(next) => next,
+                        Err(dead) => return Ok(Some(dead)),
+                    };
+                    let quiet = program.locs().all(|loc| next.memory.latest(loc) == first.memory.latest(loc));
+                    if quiet && met.insert(next.states[thread.index()]) {
+                        open.push(next);
+                    }
+                }
+            }
+        }
+        Ok(None)
+    }
+
+    /// Adds the image of a sample, by running its history under `renaming`.
+    pub fn mirror(&mut self, sample: u32, renaming: &Renaming, space: &Space) -> Result<u32, Stop> {
+        let is_image = |image: &Sample, of: &Sample| {
+            space.components().all(|component| {
+                let (to, entries) = renaming.table(component);
+                image.entry(to) == entries[of.entry(component)] as usize
+            })
+        };
+        let (start, history) = self.history(sample);
+        let mut original = self.samples[start].clone();
+        let first = self.samples.iter().position(|other| is_image(other, &original)).expect("starts map to starts");
+        let (mut image, mut strides) = (self.samples[first].clone(), Vec::new());
+        for stride in history {
+            self.budget.check()?;
+            self.world.take(&mut original, stride, usize::MAX)?.expect("the stride was taken before");
+            let mut successors = self.successors(&image, renaming.thread(stride.thread))?.into_iter();
+            let matching = |(other, next): (Stride, Result<Sample, Dead>)| {
+                Some((other, next.ok().filter(|next| other.age == stride.age && is_image(next, &original))?))
+            };
+            let (stride, next) = successors.find_map(matching).expect("edges map to edges");
+            strides.push(stride);
+            image = next;
+        }
+        self.keep_after(first as u32, &strides, image)
+    }
+
+    /// Walks from waiting samples, oldest first, until none is left or `steps` steps are spent.
+    pub fn drain(&mut self, steps: usize, group: Option<&Group>) -> Result<(), Stop> {
+        let end = self.steps.saturating_add(steps);
+        while self.steps < end
+            && let Some(from) = self.waiting.pop_front()
+        {
+            self.walk(from, group)?;
+        }
+        Ok(())
+    }
+
+    /// Walks from samples picked at random, until `steps` steps are spent.
+    pub fn roam(&mut self, steps: usize, group: Option<&Group>) -> Result<(), Stop> {
+        let end = self.steps + steps;
+        while self.steps < end {
+            self.drain(end - self.steps, group)?;
+            let from = self.random.u32(..self.samples.len() as u32);
+            self.walk(from, group)?;
+        }
+        Ok(())
+    }
+
+    pub fn walk(&mut self, mut from: u32, group: Option<&Group>) -> Result<(), Stop> {
+        self.budget.check()?;
+        self.steps += 1;
+        let mut sample = self.samples[from as usize].clone();
+        let threads = sample.states.len() as u32;
+        if threads == 0 {
+            return Ok(());
+        }
+        self.novelty.move_to(&sample);
+        let patience = self.random.u32(1..=6);
+        let mut thread = Tid(self.random.u32(..threads));
+        let (mut strides, mut left, mut reach) = (Vec::new(), self.length, self.reach);
+        while left > 0 && self.world.may_step(&sample) {
+            if self.random.u32(..patience) == 0 {
+                thread = Tid(self.random.u32(..threads));
+            }
+            let growth = self.world.growth;
+            let Some(stride) = self.pick(&sample, thread)? else { break };
+            if self.world.take(&mut sample, stride, MOST_MESSAGES)?.is_err() {
+                break;
+            }
+            thread = stride.thread;
+            strides.push(stride);
+            self.steps += 1;
+            left -= 1;
+            if self.world.growth > growth {
+                let more = (self.length - left).min(reach);
+                (left, reach) = (left + more, reach - more);
+            }
+            self.novelty.move_to(&sample);
+            if self.novelty.record(group) {
+                from = self.keep_after(from, &strides, sample.clone())?;
+                strides.clear();
+            }
+        }
+        Ok(())
+    }
+
+    /// A random stride of `first`, or of the next thread that has one. Strides that give up come last.
+    fn pick(&mut self, sample: &Sample, first: Tid) -> Result<Option<Stride>, Limit> {
+        let threads = sample.states.len() as u32;
+        let mut shunned = None;
+        for thread in (first.0..threads).chain(0..first.0) {
+            let (mut chosen, mut count) = (None, 0);
+            self.world.each_stride(sample, Tid(thread), |stride, shun| {
+                // Now and then one is taken anyway, as a property may watch for it.
+                if shun && self.random.u32(..32) != 0 {
+                    shunned = Some(stride);
+                } else {
+                    count += 1;
+                    if count == 1 || self.random.u32(..count) == 0 {
+                        chosen = Some(stride);
+                    }
+                }
+            })?;
+            if chosen.is_some() {
+                return Ok(chosen);
+            }
+        }
+        Ok(shunned)
+    }
+
+    /// The start and the strides that lead to a sample.
+    pub fn history(&self, mut sample: u32) -> (usize, Vec<Stride>) {
+        let mut strides = Vec::new();
+        loop {
+            match self.parents[sample as usize] {
+                Parent::Sample(parent, from, to) => {
+                    strides.extend(self.strides[from as usize..to as usize].iter().rev());
+                    sample = parent;
+                }
+                Parent::Start(start) => {
+                    strides.reverse();
+                    return (start, strides);
+                }
+            }
+        }
+    }
+}

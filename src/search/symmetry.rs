@@ -1,0 +1,214 @@
+//! Finds the renamings that map the tables to themselves.
+//!
+//! Threads, locations, states and values are coloured by how they take part in edges and starts, until
+//! the colours settle. Singling out one thread in one colouring and another thread in a second then walks
+//! the two in lockstep: what gets the same colour must correspond. Each renaming is tested before use.
+
+use std::hash::BuildHasher;
+
+use rustc_hash::{FxBuildHasher, FxHashSet};
+
+use crate::certificate;
+use crate::cube::{Renaming, Space};
+use crate::limits::{Budget, Limit};
+use crate::program::{Component, Tid};
+use crate::tables::Tables;
+
+/// Every query visits each renaming, so a larger group costs more than it saves. A subgroup is used instead.
+const MOST_RENAMINGS: usize = 120;
+/// How often a tie that the threads leave open is broken by a guess.
+const MOST_TIES: usize = 16;
+
+/// Symmetries of the tables, the identity first.
+#[derive(Debug)]
+pub struct Group {
+    pub forward: Vec<Renaming>,
+    pub backward: Vec<Renaming>,
+}
+
+impl Group {
+    pub fn trivial(space: &Space) -> Group {
+        Group { forward: vec![Renaming::identity(space)], backward: vec![Renaming::identity(space)] }
+    }
+
+    pub fn order(&self) -> usize {
+        self.forward.len()
+    }
+
+    pub fn find(tables: &Tables, space: &Space, budget: &Budget) -> Result<Group, Limit> {
+        let shapes: FxHashSet<_> = tables.automata.iter().map(|a| (a.edges.len(), a.labels.len())).collect();
+        if shapes.len() == tables.automata.len() {
+            return Ok(Group::trivial(space));
+        }
+        let graph = Graph::new(tables, space, budget);
+        // `stages[t]` has the threads before `t` singled out. Later stages give the smaller subgroups.
+        let mut stages = vec![graph.refine(graph.first_colours())?];
+        for thread in tables.tids() {
+            stages.push(graph.single_out(&stages[thread.index()], thread.index())?);
+        }
+        let mut forward = vec![Renaming::identity(space)];
+        for thread in (0..space.threads()).rev() {
+            let colours = &stages[thread];
+            let peers: Vec<usize> =
+                (thread + 1..space.threads()).filter(|&peer| colours[peer] == colours[thread]).collect();
+            if forward.len() * (peers.len() + 1) > MOST_RENAMINGS {
+                break;
+            }
+            let fixing = forward.len();
+            for peer in peers {
+                if let Some(moving) = graph.align(stages[thread + 1].clone(), graph.single_out(colours, peer)?)? {
+                    forward.extend((0..fixing).map(|index| forward[index].then(&moving)).collect::<Vec<_>>());
+                }
+            }
+        }
+        Ok(Group { backward: forward.iter().map(Renaming::inverse).collect(), forward })
+    }
+}
+
+type Colours = Vec<u64>;
+
+fn mix(a: u64, b: u64) -> u64 {
+    let product = u128::from(a ^ 0x9e37_79b9_7f4a_7c15) * u128::from(b ^ 0xd1b5_4a32_d192_ed03);
+    (product >> 64) as u64 ^ product as u64
+}
+
+fn classes(colours: &[u64]) -> usize {
+    colours.iter().collect::<FxHashSet<_>>().len()
+}
+
+/// Nodes are the components, in order, and then their entries. A link ties nodes together, each in a role.
+struct Graph<'a> {
+    tables: &'a Tables,
+    space: &'a Space,
+    budget: &'a Budget,
+    /// For each component, the node of its first entry; and last, the number of nodes.
+    firsts: Vec<usize>,
+    /// The members of all links, as roles and nodes.
+    members: Vec<(u32, u32)>,
+    ends: Vec<usize>,
+}
+
+impl<'a> Graph<'a> {
+    fn new(tables: &'a Tables, space: &'a Space, budget: &'a Budget) -> Graph<'a> {
+        let mut firsts = vec![space.components().count()];
+        space.components().for_each(|component| firsts.push(firsts[firsts.len() - 1] + space.size(component)));
+        let node = |component: Component, entry: usize| (firsts[space.number(component)] + entry) as u32;
+        let (mut members, mut ends) = (Vec::new(), vec![0]);
+        let mut link = |nodes: &mut dyn Iterator<Item = (u32, u32)>| {
+            members.extend(nodes);
+            ends.push(members.len());
+        };
+        for component in space.components() {
+            for entry in 0..space.size(component) {
+                link(&mut [(0, space.number(component) as u32), (1, node(component, entry))].into_iter());
+            }
+        }
+        for origin in tables.origins.iter().collect::<FxHashSet<_>>() {
+            let entries =
+                origin.states.iter().map(|state| state.index()).chain(origin.values.iter().map(|v| v.index()));
+            link(&mut space.components().zip(entries).map(|(component, entry)| (2, node(component, entry))));
+        }
+        for (thread, automaton) in tables.tids().zip(&tables.automata) {
+            for (label, edges) in &automaton.labels {
+                for (source, target) in edges {
+                    let ends = [(3, node(thread.into(), source.index())), (4, node(thread.into(), target.index()))];
+                    let values = label.iter().flat_map(|touch| {
+                        let roles = [(5, touch.read), (6, touch.written)].into_iter();
+                        roles.filter_map(|(role, value)| Some((role, node(touch.loc.into(), value?.index()))))
+                    });
+                    link(&mut ends.into_iter().chain(values));
+                }
+            }
+        }
+        Graph { tables, space, budget, firsts, members, ends }
+    }
+
+    /// Colouring states by their distance from the start saves as many rounds as the automata are deep.
+    fn first_colours(&self) -> Colours {
+        let mut colours = vec![0; self.firsts[self.firsts.len() - 1]];
+        for (thread, automaton) in self.tables.automata.iter().enumerate() {
+            colours[thread] = 1;
+            let depths = &mut colours[self.firsts[thread]..self.firsts[thread + 1]];
+            let mut level: Vec<_> = self.tables.origins.iter().map(|origin| origin.states[thread]).collect();
+            for depth in 2.. {
+                level.retain(|state| {
+                    depths[state.index()] == 0 && std::mem::replace(&mut depths[state.index()], depth) == 0
+                });
+                level =
+                    level.iter().flat_map(|state| &automaton.edges[state.index()]).map(|edge| edge.target).collect();
+                if level.is_empty() {
+                    break;
+                }
+            }
+        }
+        colours
+    }
+
+    fn refine(&self, mut colours: Colours) -> Result<Colours, Limit> {
+        let mut count = classes(&colours);
+        loop {
+            self.budget.check()?;
+            let mut next: Colours = colours.iter().map(|&colour| mix(colour, 7)).collect();
+            for ends in self.ends.windows(2) {
+                let members = &self.members[ends[0]..ends[1]];
+                let part = |&(role, node): &(u32, u32)| mix(colours[node as usize], role.into());
+                let link = members.iter().map(part).fold(0, u64::wrapping_add);
+                for &(role, node) in members {
+                    next[node as usize] = next[node as usize].wrapping_add(mix(link, role.into()));
+                }
+            }
+            let finer = classes(&next);
+            if finer <= count {
+                return Ok(next);
+            }
+            (colours, count) = (next, finer);
+        }
+    }
+
+    fn single_out(&self, colours: &Colours, node: usize) -> Result<Colours, Limit> {
+        let mut colours = colours.clone();
+        colours[node] = FxBuildHasher.hash_one(colours[node]);
+        self.refine(colours)
+    }
+
+    /// A symmetry that takes each node to one with the same colour in `to` as its own in `from`.
+    fn align(&self, mut from: Colours, mut to: Colours) -> Result<Option<Renaming>, Limit> {
+        for _ in 0..self.space.threads() + MOST_TIES {
+            let by_colour = |colours: &Colours| {
+                let mut nodes: Vec<usize> = (0..colours.len()).collect();
+                nodes.sort_by_key(|&node| colours[node]);
+                nodes
+            };
+            let (sources, targets) = (by_colour(&from), by_colour(&to));
+            if sources.iter().zip(&targets).any(|(&source, &target)| from[source] != to[target]) {
+                return Ok(None);
+            }
+            let mut images = vec![0; from.len()];
+            sources.iter().zip(&targets).for_each(|(&source, &target)| images[source] = target);
+            if let Some(renaming) = self.renaming(&images).filter(|renaming| renaming.preserves(self.tables)) {
+                return Ok(Some(renaming));
+            }
+            let tied = sources.windows(2).filter(|pair| from[pair[0]] == from[pair[1]]).map(|pair| pair[0]).min();
+            let Some(node) = tied else { return Ok(None) };
+            (from, to) = (self.single_out(&from, node)?, self.single_out(&to, images[node])?);
+        }
+        Ok(None)
+    }
+
+    fn renaming(&self, images: &[usize]) -> Option<Renaming> {
+        let threads = self.space.threads();
+        let mut maps = certificate::Renaming { threads: Vec::new(), locations: Vec::new() };
+        for (number, ends) in self.firsts.windows(2).enumerate() {
+            let image = images[number];
+            let first = *self.firsts.get(image)?;
+            let entries = images[ends[0]..ends[1]].iter().map(|node| Some(node.checked_sub(first)? as u32));
+            let entries = entries.collect::<Option<_>>()?;
+            if number < threads {
+                maps.threads.push((Tid::new(image), entries));
+            } else {
+                maps.locations.push((crate::program::Loc::new(image.checked_sub(threads)?), entries));
+            }
+        }
+        Renaming::new(self.space, maps)
+    }
+}

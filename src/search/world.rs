@@ -1,0 +1,338 @@
+//! States of the view machine, and their moves. Table entries are numbered as they are first met.
+
+use std::ops::Range;
+
+use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
+
+use super::Counter;
+use crate::cube::{Cube, List, Opt, Space, bits};
+use crate::limits::{Budget, Limit};
+use crate::machine::views::{Clock, Memory};
+use crate::program::{Component, Ending, Expr, Fault, Instr, Loc, Model, Observable, Place, Reg, Snapshot, State, Tid};
+use crate::tables::{Entries, Origin, Path, StateId, Strides, ValueId};
+
+/// The limits on a table's size. A program that passes one is taken to count without bound.
+pub const MOST_VALUES: usize = 10_000;
+pub const MOST_STATES: usize = 200_000;
+
+/// A state of the machine.
+#[derive(Debug, Default)]
+pub struct Sample {
+    pub states: SmallVec<[StateId; 6]>,
+    pub memory: Memory,
+}
+
+impl Clone for Sample {
+    fn clone(&self) -> Sample {
+        Sample { states: SmallVec::from_slice(&self.states), memory: self.memory.clone() }
+    }
+
+    fn clone_from(&mut self, source: &Sample) {
+        self.states.clone_from(&source.states);
+        self.memory.clone_from(&source.memory);
+    }
+}
+
+/// One stride. It means the same however the tables grow.
+#[derive(Clone, Copy, Debug)]
+pub struct Stride {
+    pub thread: Tid,
+    /// How many places before the last message it reads. Under SC that is 0.
+    pub age: u32,
+    /// Which of the paths on those values it takes.
+    pub path: u32,
+}
+
+/// Why a path leads to no state.
+#[derive(Clone, Copy, Debug)]
+pub enum Dead {
+    Fault(Tid, Place),
+    Full(Counter),
+}
+
+#[derive(Debug)]
+struct Outcome {
+    target: Result<StateId, Dead>,
+    writes: SmallVec<[(Loc, ValueId); 2]>,
+    updates: bool,
+    /// It fails an assumption, which wastes the thread for the rest of a walk.
+    gives_up: bool,
+    taken: bool,
+}
+
+/// The strides from one state, as a decision tree on the values that they read.
+#[derive(Clone, Copy, Debug)]
+enum Node {
+    Unknown,
+    Ask(Loc),
+    /// A range of [`World::outcomes`].
+    Paths(u32, u32),
+}
+
+pub struct World<'a> {
+    pub strides: &'a Strides<'a>,
+    pub entries: Entries,
+    /// How many entries have been added.
+    pub growth: usize,
+    /// The first table that refused an entry.
+    pub full: Option<Counter>,
+    /// If set, it gets each distinct stride the first time that it is taken, with the state before it.
+    pub firsts: Option<Vec<(Sample, Stride)>>,
+    budget: &'a Budget,
+    /// By thread and state.
+    roots: Vec<Vec<Option<u32>>>,
+    nodes: Vec<Node>,
+    children: FxHashMap<(u32, ValueId), u32>,
+    outcomes: Vec<Outcome>,
+}
+
+impl Sample {
+    pub fn start(origin: &Origin, sequential: bool) -> Sample {
+        let memory = Memory::new(origin.states.len(), &origin.values, sequential);
+        Sample { states: SmallVec::from_slice(&origin.states), memory }
+    }
+
+    pub fn entry(&self, component: Component) -> usize {
+        match component {
+            Component::Thread(thread) => self.states[thread.index()].index(),
+            Component::Location(loc) => self.memory.latest(loc).index(),
+        }
+    }
+
+    pub fn lies_in(&self, space: &Space, cube: &Cube) -> bool {
+        space.components().all(|component| bits::contains(cube.set(space, component), self.entry(component)))
+            && cube.lists.iter().all(|list| self.can_read(list))
+    }
+
+    pub fn can_read(&self, list: &List) -> bool {
+        self.reads_from(self.memory.clock(list.thread), &list.options)
+    }
+
+    fn reads_from(&self, clock: &[u32], options: &[Opt]) -> bool {
+        let Some((option, rest)) = options.split_first() else { return true };
+        let oldest = if option.last { 0 } else { self.memory.oldest(clock, option.loc) };
+        let mut tried: SmallVec<[_; 8]> = SmallVec::new();
+        (0..=oldest).rev().any(|age| {
+            let message = self.memory.message(option.loc, age);
+            // Of one writer's messages the earliest has the smallest view, so no later one can do better.
+            if !option.accepts(message.value(), message.writer(), age == 0) || tried.contains(&message.writer()) {
+                return false;
+            }
+            tried.push(message.writer());
+            rest.is_empty() || {
+                let mut joined = Clock::from_slice(clock);
+                message.join_into(&mut joined);
+                self.reads_from(&joined, rest)
+            }
+        })
+    }
+}
+
+impl<'a> World<'a> {
+    pub fn new(strides: &'a Strides<'a>, entries: Entries, budget: &'a Budget) -> World<'a> {
+        let roots = vec![Vec::new(); entries.states.len()];
+        let (nodes, children, outcomes) = Default::default();
+        World { strides, entries, growth: 0, full: None, firsts: None, budget, roots, nodes, children, outcomes }
+    }
+
+    pub fn sequential(&self) -> bool {
+        self.strides.model == Model::Sc
+    }
+
+    pub fn holds(&self, sample: &Sample, condition: &Expr<Observable>) -> Result<bool, Fault> {
+        Ok(self.entries.eval(self.strides.program, condition, |component| sample.entry(component))? != 0)
+    }
+
+    pub fn may_step(&self, sample: &Sample) -> bool {
+        !self.sequential() || self.holds(sample, &self.strides.program.constraint) == Ok(true)
+    }
+
+    fn node(&mut self) -> u32 {
+        self.nodes.push(Node::Unknown);
+        self.nodes.len() as u32 - 1
+    }
+
+    fn child(&mut self, node: u32, value: ValueId) -> u32 {
+        self.children.get(&(node, value)).copied().unwrap_or_else(|| {
+            let child = self.node();
+            self.children.insert((node, value), child);
+            child
+        })
+    }
+
+    fn root(&mut self, thread: Tid, state: StateId) -> u32 {
+        self.roots[thread.index()].get(state.index()).copied().flatten().unwrap_or_else(|| {
+            let root = self.node();
+            let roots = &mut self.roots[thread.index()];
+            roots.resize(roots.len().max(state.index() + 1), None);
+            roots[state.index()] = Some(root);
+            root
+        })
+    }
+
+    /// The outcomes of `thread`'s stride when it reads at `age`, and the last location that it asks for.
+    fn paths(&mut self, sample: &Sample, thread: Tid, age: usize) -> Result<(Range<usize>, Option<Loc>), Limit> {
+        let root = self.root(thread, sample.states[thread.index()]);
+        let (mut node, mut asked) = (root, None);
+        loop {
+            match self.nodes[node as usize] {
+                Node::Paths(from, to) => return Ok((from as usize..to as usize, asked)),
+                Node::Ask(loc) => {
+                    (node, asked) = (self.child(node, sample.memory.message(loc, age).value()), Some(loc))
+                }
+                Node::Unknown => {
+                    self.learn(sample, thread, age, root)?;
+                    node = root;
+                }
+            }
+        }
+    }
+
+    /// Runs the stride on the core program, and adds what it does to the decision tree at `root`.
+    fn learn(&mut self, sample: &Sample, thread: Tid, age: usize, root: u32) -> Result<(), Limit> {
+        let from = self.strides.restore(thread, self.entries.state(thread, sample.states[thread.index()]));
+        let (mut asked, mut paths) = (Vec::new(), Vec::new());
+        let value = |loc| {
+            if !asked.contains(&loc) {
+                asked.push(loc);
+            }
+            self.entries.value(loc, sample.memory.message(loc, age).value())
+        };
+        self.strides.each_path(thread, from, self.budget, value, |path| {
+            paths.push(path);
+            Ok::<(), Limit>(())
+        })?;
+        let mut node = root;
+        for loc in asked {
+            self.nodes[node as usize] = Node::Ask(loc);
+            node = self.child(node, sample.memory.message(loc, age).value());
+        }
+        let first = self.outcomes.len() as u32;
+        for path in paths {
+            self.budget.check()?;
+            let outcome = self.outcome(thread, path);
+            self.outcomes.push(outcome);
+        }
+        self.nodes[node as usize] = Node::Paths(first, self.outcomes.len() as u32);
+        Ok(())
+    }
+
+    fn outcome(&mut self, thread: Tid, path: Path) -> Outcome {
+        let mut writes = SmallVec::new();
+        let updates = path.updates;
+        let target = self.enter(thread, path, &mut writes);
+        let gives_up = target.is_ok_and(|target| {
+            let place = self.entries.state(thread, target).place;
+            self.strides.program.line(thread, place).instr == Instr::Stop(Ending::Assumed)
+        });
+        Outcome { target, writes, updates, gives_up, taken: false }
+    }
+
+    /// Lists what `path` writes and where it ends.
+    pub fn enter(
+        &mut self,
+        thread: Tid,
+        path: Path,
+        writes: &mut impl Extend<(Loc, ValueId)>,
+    ) -> Result<StateId, Dead> {
+        if path.faults {
+            return Err(Dead::Fault(thread, path.state.place));
+        }
+        for touch in path.touches.iter().filter(|touch| touch.written.is_some()) {
+            writes.extend([(touch.loc, self.add_value(touch.loc, touch.written).map_err(Dead::Full)?)]);
+        }
+        self.add_state(thread, self.strides.settle(thread, path.state)).map_err(Dead::Full)
+    }
+
+    /// Lists the program's starts.
+    pub fn enter_starts(&mut self) -> Result<Vec<Origin>, super::Unknown> {
+        let (strides, mut origins) = (self.strides, Vec::new());
+        for start in &strides.program.starts {
+            self.budget.check()?;
+            let states = strides.program.tids().map(|t| self.add_state(t, strides.settle(t, State::start(start, t))));
+            let states = states.collect::<Result<_, _>>().map_err(super::Unknown::Growth)?;
+            let values = strides.program.locs().map(|loc| self.add_value(loc, start.memory[loc.index()]));
+            origins.push(Origin { states, values: values.collect::<Result<_, _>>().map_err(super::Unknown::Growth)? });
+        }
+        Ok(origins)
+    }
+
+    fn add_value(&mut self, loc: Loc, value: Option<i64>) -> Result<ValueId, Counter> {
+        if let Some(known) = self.entries.find_value(loc, value) {
+            return Ok(known);
+        }
+        if self.entries.len(loc.into()) >= MOST_VALUES {
+            return Err(*self.full.get_or_insert(Counter::Location(loc)));
+        }
+        self.growth += 1;
+        Ok(ValueId::new(self.entries.values[loc.index()].insert_full(value).0))
+    }
+
+    fn add_state(&mut self, thread: Tid, state: Snapshot) -> Result<StateId, Counter> {
+        if let Some(known) = self.entries.find_state(thread, &state) {
+            return Ok(known);
+        }
+        if self.entries.len(thread.into()) >= MOST_STATES {
+            let full = self.full.or_else(|| self.widest().map(|(counter, _)| counter));
+            return Err(*self.full.insert(full.unwrap_or(Counter::Register(thread, Reg(0)))));
+        }
+        self.growth += 1;
+        Ok(StateId::new(self.entries.states[thread.index()].insert_full(state).0))
+    }
+
+    /// The location or register with the most values, and how many it has.
+    pub fn widest(&self) -> Option<(Counter, usize)> {
+        let program = self.strides.program;
+        let registers = program.tids().flat_map(|thread| {
+            let states = &self.entries.states[thread.index()];
+            let mut held: Vec<(Reg, i64)> = states.iter().flat_map(|state| state.registers.iter().copied()).collect();
+            held.sort_unstable();
+            held.dedup();
+            let runs = held.chunk_by(|a, b| a.0 == b.0);
+            runs.map(|run| (Counter::Register(thread, run[0].0), run.len())).collect::<Vec<_>>()
+        });
+        // A register that copies a location may run a value or two ahead of it. The location is to blame.
+        let locations = program.locs().map(|loc| (Counter::Location(loc), self.entries.len(loc.into()) + 2));
+        registers.chain(locations).max_by_key(|&(_, values)| values)
+    }
+
+    /// Visits each stride that `thread` can take in `sample`, with whether a walk should shun it.
+    pub fn each_stride(
+        &mut self,
+        sample: &Sample,
+        thread: Tid,
+        mut visit: impl FnMut(Stride, bool),
+    ) -> Result<(), Limit> {
+        let (newest, asked) = self.paths(sample, thread, 0)?;
+        let oldest = asked.map_or(0, |loc| sample.memory.oldest(sample.memory.clock(thread), loc));
+        for age in 0..=oldest {
+            let outcomes = if age == 0 { newest.clone() } else { self.paths(sample, thread, age)?.0 };
+            for (outcome, path) in self.outcomes[outcomes].iter().zip(0..) {
+                if age == 0 || !outcome.updates {
+                    visit(Stride { thread, age: age as u32, path }, outcome.gives_up || outcome.target.is_err());
+                }
+            }
+        }
+        Ok(())
+    }
+
+    /// Takes `stride`, and keeps at most `most` messages of a location that it writes.
+    pub fn take(&mut self, sample: &mut Sample, stride: Stride, most: usize) -> Result<Result<(), Dead>, Limit> {
+        let (outcomes, asked) = self.paths(sample, stride.thread, stride.age as usize)?;
+        let outcome = &mut self.outcomes[outcomes.start + stride.path as usize];
+        if let Some(firsts) = &mut self.firsts
+            && !std::mem::replace(&mut outcome.taken, true)
+        {
+            firsts.push((sample.clone(), stride));
+        }
+        Ok(outcome.target.map(|target| {
+            sample.states[stride.thread.index()] = target;
+            asked.into_iter().for_each(|loc| sample.memory.read(stride.thread, loc, stride.age as usize));
+            for &(loc, value) in &outcome.writes {
+                sample.memory.write(stride.thread, loc, value);
+                sample.memory.forget(loc, most);
+            }
+        }))
+    }
+}
