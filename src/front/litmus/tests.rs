@@ -94,6 +94,7 @@ fn expressions_and_statements() {
         ("r = 1; return; r = 2;", "1 6"),
         ("continue = 4; if (continue) r = continue;", "4 6"),
         ("r = 1 / *y;", ""),
+        ("unused = 1 / *x + *y;", "0 6"),
     ]);
 }
 

@@ -34,6 +34,8 @@ use steps::{Gap, Stepper};
 /// When to give up. It counts work, not time, so that an answer does not depend on the machine.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Effort {
+    /// A few milliseconds.
+    Glance,
     /// A small part of a second.
     Brief,
     /// A few seconds.
@@ -45,6 +47,7 @@ pub enum Effort {
 impl Effort {
     fn work(self) -> usize {
         match self {
+            Effort::Glance => 200_000,
             Effort::Brief => 3_000_000,
             Effort::Moderate => 400_000_000,
             Effort::Unlimited => usize::MAX,

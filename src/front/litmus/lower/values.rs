@@ -146,6 +146,8 @@ impl<'s> Lowering<'_, 's> {
             self.failures.push((failure, Cause { kind, position, text: text.to_owned() }));
             self.shared.notes.add(Departure::Undefined, symbol, position);
             self.jump_if(undefined, failure, position)?;
+            // If the result is never used, the divisor is dead from here on, and may be cleaned to 0.
+            return self.small(Expr::apply(op, left, right), position);
         }
         Ok(Expr::apply(op, left, right))
     }
