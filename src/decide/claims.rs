@@ -6,6 +6,7 @@ use super::Question;
 use crate::certificate::{Certificate, Evidence, Proof};
 use crate::front::{self, CauseKind, Compiled, Diagnostic};
 use crate::limits::{Budget, Limit};
+use crate::litmus;
 use crate::program::{Model, Property};
 
 /// What must be unreachable for `safe`. That includes leaving the range of values that the reader numbered.
@@ -101,6 +102,12 @@ pub fn identify(certificate: &Certificate, compiled: &Compiled) -> Result<Meanin
     if certificate.program != compiled.program {
         return Err(Mismatch::Program);
     }
+    verdict(certificate, compiled)
+        .or_else(|mismatch| litmus::describe(certificate, compiled).map(Meaning::Outcomes).ok_or(mismatch))
+}
+
+/// The verdict of `check` that has just these claims.
+fn verdict(certificate: &Certificate, compiled: &Compiled) -> Result<Meaning, Mismatch> {
     let Proof { model, property, evidence } = &certificate.proof;
     let question = Question { model: *model, write_races: property.write_races, hangs: property.hangs };
     let refuted_goal = (0..compiled.goals.len()).find(|&index| goal(compiled, index) == *property);

@@ -9,7 +9,8 @@ use crate::check;
 use crate::limits::Budget;
 use crate::machine::Witness;
 use crate::program::{Model, Program, Property};
-use crate::search::{self, Answer, Options};
+use crate::search::forward::{self, Effort, Outcome};
+use crate::search::{self, Answer, Options, Unknown};
 
 /// What a search found. Nothing here has been checked.
 #[derive(Clone, Debug)]
@@ -53,8 +54,18 @@ pub fn reachability(
         // The run ends in a write/write race and nothing worse.
         Err(check::Error::Rejected { .. }) => {}
     }
-    if let Ok(Answer::Reachable(witness)) = search::backward(program, Model::Sra, property, options, budget) {
+    let under_sra = search::backward(program, Model::Sra, property, options, budget);
+    if let Ok(Answer::Reachable(witness)) = under_sra {
         return Ok(Finding::Reachable(witness));
     }
-    Err(Doubt::Racy(race, budget.check().err()))
+    let effort = if budget.time().is_some() { Effort::Unlimited } else { Effort::Moderate };
+    let limit = match forward::search(program, Model::Ra, property, effort, budget) {
+        Ok(Outcome::Reachable(witness)) => return Ok(Finding::Reachable(witness)),
+        Ok(Outcome::Exhausted { .. }) => return Ok(Finding::Explored),
+        Ok(Outcome::Bounded { .. }) => None,
+        Err(Unknown::Limit(limit, _)) => Some(limit),
+        Err(fault) => return Err(fault.into()),
+    };
+    // If SRA had no answer either, removing the race would not help.
+    Err(under_sra.map_or_else(Doubt::Search, |_| Doubt::Racy(race, limit)))
 }

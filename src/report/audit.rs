@@ -93,7 +93,7 @@ impl Audit {
         };
         let model = certificate.proof.model;
         audit.headline(style::GOOD).line(match statement.verdict {
-            "outcomes" => format!("the final states of {subject} under {}", model_name(model)),
+            "outcomes" => format!("final states of {subject} under {}", model_name(model)),
             verdict => format!("{subject} is {verdict} under {}", model_name(model)),
         });
         let text = audit.text.plain("  The built-in checker accepts it");

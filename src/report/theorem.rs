@@ -43,11 +43,15 @@ impl Statement {
             _ => "unsafe",
         };
         let theorems = certificate.proofs().enumerate().map(|(claim, proof)| Theorem::new(claim, proof, sourced));
+        let mut not_covered = not_covered(program, proof, verdict == "safe");
+        if verdict == "outcomes" && matches!(proof.evidence, Evidence::Witness(_)) {
+            not_covered.insert(0, "whether any other final state is reachable".to_owned());
+        }
         Statement {
             verdict,
             theorems: theorems.collect(),
             assumptions: sourced.map_or(Vec::new(), |sourced| assumptions(&sourced.compiled)),
-            not_covered: not_covered(program, proof, verdict == "safe"),
+            not_covered,
         }
     }
 
@@ -85,7 +89,11 @@ impl Theorem {
         };
         let mut states = match sourced {
             Some(Sourced { meaning: Meaning::Outcomes(sentences), .. }) => {
-                return Theorem { statement, meaning: sentences[claim].clone(), states: Vec::new() };
+                return Theorem {
+                    statement,
+                    meaning: format!("Under {model}, {}.", sentences[claim]),
+                    states: Vec::new(),
+                };
             }
             Some(Sourced { compiled, meaning: Meaning::Unreachable(index) }) => return goal(compiled, *index),
             Some(Sourced { compiled, .. }) if claim > 0 => return goal(compiled, claim - 1),
