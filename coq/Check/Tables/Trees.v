@@ -128,13 +128,14 @@ Inductive residue :=
 | Choosing (test yes no : residue)
 | LookingUp (table : nat) (index : residue).
 
-Definition known_or_fault (z : option Z) : residue := match z with Some z => Known z | None => Unknowable end.
-
 Definition open_atom (c : component) (values : chart) (s : set) : residue :=
   match survey values s with Always z => Known z | _ => Open c values end.
 
 Definition applying (op : operator) (a b : residue) : residue :=
-  match a, b with Known y, Known z => known_or_fault (operate64 op y z) | _, _ => Applying op a b end.
+  match a, b with
+  | Known y, Known z => match operate64 op y z with Some v => Known v | None => Unknowable end
+  | _, _ => Applying op a b
+  end.
 
 (** The arms are worked out only if they may be taken. *)
 Definition choosing (test : residue) (yes no : unit -> residue) : residue :=
@@ -161,13 +162,24 @@ Definition simplify (tables : list (trie Z)) (c : component) (d : piece) : resid
     | LookingUp table i => looking_up tables table (go i)
     end.
 
+(** What is left of an expression with no variables. *)
+Fixpoint constant_residue (tables : list (trie Z)) (e : expr observable) : residue :=
+  let go := constant_residue tables in
+  match e with
+  | Const z => Known z
+  | Var _ => Unknowable
+  | Apply op a b => applying op (go a) (go b)
+  | If test yes no => choosing (go test) (fun _ => go yes) (fun _ => go no)
+  | Lookup table i => looking_up tables table (go i)
+  end.
+
 (** What is left of each expression on the whole space. Apply it to the listing once. *)
 Definition residue_of (tables : list (trie Z)) (L : listing) : outline -> residue :=
   let states := memo (length (listed_states L)) (fun t => array_of (see_value None) (map see_snapshot (state_table L t))) in
   let values := memo (length (listed_values L)) (fun x => array_of (see_value None) (map see_value (value_table L x))) in
   fix go o :=
     match o with
-    | Atom None e => known_or_fault (eval64 tables (see_value None) e)
+    | Atom None e => constant_residue tables e
     | Atom (Some c) e =>
         let table := match c with OfThread t => states t | OfLocation x => values x end in
         open_atom c (chart_of (fun seen => eval64 tables seen e) table) Everything

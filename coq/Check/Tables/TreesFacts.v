@@ -171,6 +171,14 @@ Section Matched.
     - now rewrite Hvalues.
   Qed.
 
+  Lemma constant_worth e : worth (constant_residue tables e) (value_of e).
+  Proof.
+    induction e as [z|v|op a IHa b IHb|a IHa b IHb c IHc|table i IH]; try easy.
+    - now apply applying_worth.
+    - now apply (choosing_worth _ _ _ (constant_residue tables a)).
+    - cbn [eval]. rewrite <- look_up_spec. now apply looking_up_worth.
+  Qed.
+
   Lemma atom_worth owner a : owned owner a ->
     (forall t, owner = Some (OfThread t) -> In a (thread_atoms t (watched m p bad))) ->
     worth (residue_of tables L (Atom owner a)) (value_of a).
@@ -184,7 +192,7 @@ Section Matched.
         apply eval_agree. intros [u|u r|x|x] Ho%Howned; try discriminate; now injection Ho as <-.
       + rewrite (item_array_of _ _ _ _ (map_nth_error see_value _ _ (Hvalues x))). intros <-%eval64_eval.
         apply eval_agree. intros [u|u r|z|z] Ho%Howned; try discriminate; now injection Ho as <-.
-    - destruct (eval64 _ _ a) eqn:Ha; [|easy]. symmetry. apply (eval64_sound _ _ _ _ _ Ha). now intros o Ho%Howned.
+    - apply constant_worth.
   Qed.
 
   Lemma residue_worth e : In e (watched m p bad) -> worth (residue_of tables L (outline_of e)) (value_of e).
