@@ -39,12 +39,32 @@ Section Claim.
   Hypothesis Hclosed : closed_below ctx (N.of_nat (length (basis_cubes b))).
   Hypothesis Hcheck : check_claim m p bad b w nodes = true.
 
+  Lemma listing_checked :
+    length (basis_states b) = length (threads p) /\ length (basis_values b) = locations p /\
+    forall st, In st (starts p) -> start_entries p w st <> None.
+  Proof.
+    unfold check_claim, check_listing in Hcheck. rewrite !both, !Nat.eqb_eq, all_spec in Hcheck.
+    destruct Hcheck as [[[[[Hthreads Hlocations] Hstarts] _] _] _]. do 2 (split; [assumption|]).
+    intros st Hfound%Hstarts. now destruct (start_entries p w st).
+  Qed.
+
+  Lemma cover_checked :
+    check_global T (basis_renamings b) (basis_cubes b) = true /\
+    all (check_escapes_and_races m p bad b w nodes T ctx) (all_threads p) = true /\
+    check_clauses (lookup_tries (compile p)) L (covered ctx) (clauses bad) (clause_trees b) = true /\
+    (hangs bad = true -> check_hangs (compile p) L nodes (covered ctx) (hang_tree b) = true).
+  Proof.
+    apply both in Hcheck as [_ [Hglobal Hrest]%both]. cbv zeta in Hrest. rewrite !both in Hrest.
+    destruct Hrest as [[[_ Hthreads] Hclauses] Hhangs]. do 3 (split; [assumption|]).
+    intros Hflag. now rewrite Hflag in Hhangs.
+  Qed.
+
   Lemma covered_safe needs d q mem : covered ctx needs d = true -> table_reachable T q mem -> ~ in_cube d q mem.
-  Proof. apply both in Hcheck as [_ [Hglobal _]%both]. now apply covered_unreachable. Qed.
+  Proof. apply covered_unreachable; [apply cover_checked|assumption]. Qed.
 
   Lemma thread_checked t : t < length (threads p) -> check_escapes_and_races m p bad b w nodes T ctx t = true.
   Proof.
-    intros Ht. apply both in Hcheck as [_ [_ [[[_ Hthreads]%both _]%both _]%both]%both].
+    intros Ht. destruct cover_checked as (_ & Hthreads & _).
     apply (proj1 (all_spec _ _) Hthreads), in_seq. auto using Nat.le_0_l.
   Qed.
 
@@ -52,9 +72,7 @@ Section Claim.
   Proof.
     split.
     - reflexivity.
-    - intros st Hst.
-      apply both in Hcheck as [[[[[Hthreads%Nat.eqb_eq Hlocations%Nat.eqb_eq]%both Hstarts]%both _]%both _]%both _].
-      pose proof (proj1 (all_spec _ _) Hstarts _ Hst) as Hfound. cbv beta in Hfound.
+    - destruct listing_checked as (Hthreads & Hlocations & Hstarts). intros st Hst. specialize (Hstarts _ Hst).
       destruct (start_entries p w st) as [[states values]|] eqn:Hentries; [|easy].
       exists states, values. split; [|now apply start_entries_sound].
       apply in_flat_map. exists st. rewrite Hentries. split; [assumption|now left].
@@ -71,10 +89,10 @@ Section Claim.
     intros Hreached Hmatches.
     assert (Hnever : never_covered at_state (latest_of table_mem) (covered ctx)).
     { intros needs d Hd Hcovered. apply (covered_safe _ _ _ _ Hcovered Hreached). now eapply piece_in_cube, Hd. }
-    apply both in Hcheck as [[[[[Hthreads%Nat.eqb_eq _]%both _]%both _]%both _]%both [_ [[_ Hclauses]%both Hhangs]%both]%both].
+    destruct listing_checked as [Hthreads _], cover_checked as (_ & _ & Hclauses & Hhangs).
     intros [(e & He & Hholds)|[Hflag Hhang]].
     - exact (check_clauses_sound _ _ _ _ _ _ _ _ Hmatches _ _ _ Hnever Hclauses He Hholds).
-    - rewrite Hflag in Hhangs. exact (check_hangs_sound _ _ _ _ _ _ _ _ Hmatches _ _ Hthreads Hnever Hhangs Hhang).
+    - exact (check_hangs_sound _ _ _ _ _ _ _ _ Hmatches _ _ Hthreads Hnever (Hhangs Hflag) Hhang).
   Qed.
 End Claim.
 
@@ -83,7 +101,8 @@ Section Models.
   Notation L := (listing_of b).
   Notation w m := (workings_of m p bad L).
   Notation T m := (tables_of m p b (w m) (nodes_of m (w m) L)).
-  Notation closed m := (closed_below (prepare (T m) (basis_renamings b) (basis_cubes b)) (N.of_nat (length (basis_cubes b)))).
+  Notation closed m :=
+    (closed_below (prepare (T m) (basis_renamings b) (basis_cubes b)) (N.of_nat (length (basis_cubes b)))).
   Notation checked m := (check_claim m p bad b (w m) (nodes_of m (w m) L) = true).
 
   Lemma sc_safe : closed SC -> checked SC -> ~ reachable SC p bad.
@@ -108,7 +127,8 @@ Section Models.
     pose proof (no_fault _ _ _ _ (tables_faithful _ _ _ _ Hclosed Hcheck) eq_refl
                   t k _ a a _ Ht Hreached Hk Hmirrors None eq_refl) as Hno_fault.
     destruct (race_cubes_complete p bad (compile p) t (nodes_of SRA (w SRA) L t)
-                (Outgoing (at_state t) k (moves_from SRA (w SRA) t k)) (location l) at_state table_mem) as (d & Hd & Hin);
+                (Outgoing (at_state t) k (moves_from SRA (w SRA) t k)) (location l) at_state table_mem)
+                  as (d & Hd & Hin);
       [apply in_nodes; eauto|eapply racing_site; eassumption|reflexivity|eauto using table_reachable_sound|assumption|].
     apply (thread_checked _ _ _ _ Hcheck), both in Ht as [_ Hraces].
     exact (covered_safe _ _ _ _ Hclosed Hcheck _ _ _ _ (proj1 (all_spec _ _) Hraces _ Hd) Hreached Hin).
@@ -117,11 +137,13 @@ Section Models.
   Lemma sra_safe : closed SRA -> checked SRA -> ~ reachable SRA p bad.
   Proof.
     intros Hclosed Hcheck (g & q & mem & Hexecution & Hconsistent & Hlatest & Hbad).
-    destruct (views_complete _ _ _ _ (program_threads p) Hexecution Hconsistent) as (q' & a & Hrun & Hq & Hmem & Hbehind).
+    destruct (views_complete _ _ _ _ (program_threads p) Hexecution Hconsistent)
+      as (q' & a & Hrun & Hq & Hmem & Hbehind).
     apply (views_simulated _ _ _ _ (tables_faithful _ _ _ _ Hclosed Hcheck) eq_refl) in Hrun
       as (at_state & table_mem & Hreached & Hmirrors & Hstates').
     assert (Hstates : forall t, placed SRA p bad L t (at_state t) (q t)) by (intros t; rewrite <- Hq; apply Hstates').
-    destruct Hbad as [Hviolates|[[Hflag (t & l & s' & Hstep & Hplain & Hrace)]|[Hflag (t & x & v & s' & Hstep & Hrace)]]].
+    destruct Hbad
+      as [Hviolates|[[Hflag (t & l & s' & Hstep & Hplain & Hrace)]|[Hflag (t & x & v & s' & Hstep & Hrace)]]].
     - refine (no_violation _ _ _ _ Hclosed Hcheck _ _ _ _ Hreached _ Hviolates). split; eauto using mirrors_latest.
     - apply (no_race _ _ _ _ _ _ _ Hclosed Hcheck Hreached Hmirrors (Hstates t) Hstep); auto.
     - apply (no_race _ _ _ _ _ _ _ Hclosed Hcheck Hreached Hmirrors (Hstates t) Hstep); eauto.

@@ -46,8 +46,10 @@ Lemma escape_cubes_complete m t nodes n tr q mem :
   exists d, In d (escape_cubes m t nodes) /\ in_cube d q mem.
 Proof.
   intros Hn Hmove Hq Hmet. unfold escape_cubes. set (escapes := flat_map _ nodes).
-  destruct (gather_complete hash_demand _ demand_decides escapes (demand_of m tr) (q t)) as (sources & Hgroup & Hsource).
-  { apply in_flat_map. exists n. split; [assumption|]. apply in_flat_map. eexists. split; [exact Hmove|]. rewrite Hq. now left. }
+  destruct (gather_complete hash_demand _ demand_decides escapes (demand_of m tr) (q t))
+    as (sources & Hgroup & Hsource).
+  { apply in_flat_map. exists n. split; [assumption|]. apply in_flat_map. eexists. split; [exact Hmove|]. rewrite Hq.
+    now left. }
   eexists. split; [exact (in_map _ _ _ Hgroup)|]. cbv beta iota. unfold escape_cube, met in *.
   destruct (fst (demand_of m tr)); (split; [intros u s [[= <- <-]|[]]; now apply mask_of_spec|split]); try easy.
   - intros u l ([x i] & [= <- <-] & (mem' & [j msg Hview Hat Hcontent])%Hmet)%in_map_iff.
@@ -70,7 +72,9 @@ Proof.
 Qed.
 
 Lemma in_meet c d q mem : in_cube c q mem -> in_cube d q mem -> in_cube (meet c d) q mem.
-Proof. intros (Hat & Hlatest & Hlists) (Hat' & Hlatest' & Hlists'). repeat split; intros i s [Hin|Hin]%in_app_or; auto. Qed.
+Proof.
+  intros (Hat & Hlatest & Hlists) (Hat' & Hlatest' & Hlists'). repeat split; intros i s [Hin|Hin]%in_app_or; auto.
+Qed.
 
 Section Listing.
   Variables (m : model) (p : program) (bad : property) (L : listing).

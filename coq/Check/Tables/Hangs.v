@@ -145,4 +145,5 @@ Definition check_hangs (c : compiled) (L : listing) (nodes : tid -> list node)
   let values := memo (length (listed_values L)) (fun x => positions (value_table L x)) in
   let root idle t := delay (fun _ => at_root c L values nodes idle t) in
   check_tree L covered refine_outlooks no_hang tr
-    (map (fun t => Outlook t (ended_states c L t) (root false t) (root true t)) (List.seq 0 (length (listed_states L)))).
+    (map (fun t => Outlook t (ended_states c L t) (root false t) (root true t))
+      (List.seq 0 (length (listed_states L)))).

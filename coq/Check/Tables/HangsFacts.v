@@ -138,7 +138,8 @@ Section Hangs.
   Lemma alive_placed idle t i s : alive idle t i -> placed m p bad L t i s -> ~ doomed idle t s.
   Proof.
     intros Halive (k & Hk & Htracks) Hdoomed.
-    apply (tracks_reaches _ _ _ _ (doomed idle t)) in Htracks as (s' & Hs' & Hdoomed'); [eapply Halive; eassumption| |assumption].
+    apply (tracks_reaches _ _ _ _ (doomed idle t)) in Htracks
+      as (s' & Hs' & Hdoomed'); [eapply Halive; eassumption| |assumption].
     intros k0 k1 s0 [Hsilent _]%hidden_spec Hs0 Hdoomed0.
     destruct (silent_stride_taken _ _ _ _ mem _ _ _ _ Hsilent Hs0) as (ls & s1 & mem' & Hstride & _ & Hs1).
     exists s1. split; [assumption|]. eapply doomed_stride; eassumption.
@@ -146,12 +147,14 @@ Section Hangs.
 
   Lemma edge_is_stride t k s tr label target :
     In (Edge tr label target) (moves_from m w t k) -> fits at_value tr -> near m p bad t k s ->
-    exists ls s' mem', stride m p t s mem ls s' mem' /\ placed m p bad L t target s' /\ (Forall quiet ls -> loud tr = false).
+    exists ls s' mem', stride m p t s mem ls s' mem' /\ placed m p bad L t target s' /\
+      (Forall quiet ls -> loud tr = false).
   Proof.
     intros ([tr' last] & Hmove & Hends)%in_moves_from Hfits Hs.
     pose proof (move_of_spec m p bad L t tr' last) as Hspec. rewrite Hmove in Hspec.
     destruct Hspec as (<- & _ & k' & -> & Htarget).
-    apply (ends_stride m p bad _ t _ _ (numbered_values_at m p bad L _ _ (proj2 Hmatches)) _ _ _ Hfits) in Hends as [_ Hreal].
+    apply (ends_stride m p bad _ t _ _ (numbered_values_at m p bad L _ _ (proj2 Hmatches)) _ _ _ Hfits) in Hends
+      as [_ Hreal].
     destruct (Hreal _ _ Hs (untouched_follows mem)) as (ls & s' & mem' & Hstride & Hs' & Hloud). eauto 7.
   Qed.
 
@@ -165,11 +168,13 @@ Section Hangs.
       intros Hs Hdoomed. unfold ways_of. cbn [node_state node_moves]. rewrite (near_fetch _ _ _ _ _ _ Hs).
       assert (Hedges : forall progress, (progress = true -> mark_at p t s = Some Progress) ->
                 Forall (leads at_value (alive idle t) False) (edge_ways values progress (moves_from m w t k))).
-      { intros progress Hprogress. apply Forall_forall. intros way ([tr label target|] & Hmove & Hway)%in_flat_map; [|easy].
+      { intros progress Hprogress. apply Forall_forall.
+        intros way ([tr label target|] & Hmove & Hway)%in_flat_map; [|easy].
         destruct Hway as [<-|[]]. intros Hopen Htarget. cbn [way_reads way_target] in *.
         destruct (edge_is_stride _ _ s _ _ _ Hmove) as (ls & s' & mem' & Hstride & Hplaced & Hloud); [|assumption|].
         - intros x j Hin. rewrite Forall_map, Forall_forall in Hopen. apply Hopen in Hin.
-          unfold allowed in Hin. cbn [fst snd] in Hin. rewrite Hvalues in Hin. exact (only_listed _ _ _ _ (proj2 Hmatches x) Hin).
+          unfold allowed in Hin. cbn [fst snd] in Hin. rewrite Hvalues in Hin.
+          exact (only_listed _ _ _ _ (proj2 Hmatches x) Hin).
         - destruct (doomed_stride _ _ _ _ _ _ Hdoomed Hstride) as (Hquiet & Hmark & Hdoomed').
           destruct progress; [auto|]. rewrite (Hloud Hquiet) in Htarget. eapply alive_placed; eauto. }
       destruct Hdoomed as [Hstuck Hidle]. destruct (Hstuck s (rt_refl _ _ _)) as [Hstop _].
@@ -192,10 +197,12 @@ Section Hangs.
     Qed.
   End Root.
 
-  Lemma ended_states_complete t : instr_at p t (q t) = Some (Stop Ended) -> has (ended_states c L t) (at_state t) = true.
+  Lemma ended_states_complete t :
+    instr_at p t (q t) = Some (Stop Ended) -> has (ended_states c L t) (at_state t) = true.
   Proof.
     intros Hended. destruct (proj1 Hmatches t) as (k & Hk & Htracks). unfold ended_states.
-    rewrite has_select, (item_array_of _ _ _ _ Hk), (near_fetch _ _ _ _ _ _ (tracks_stopped _ _ _ _ _ _ _ Htracks Hended)).
+    rewrite has_select, (item_array_of _ _ _ _ Hk),
+      (near_fetch _ _ _ _ _ _ (tracks_stopped _ _ _ _ _ _ _ Htracks Hended)).
     unfold instr_at in Hended. destruct (fetch p t (q t)) as [[mk i]|]; [|easy]. now injection Hended as ->.
   Qed.
 
@@ -208,7 +215,8 @@ Section Hangs.
   Definition sound_outlooks (os : list outlook) : Prop :=
     map outlook_thread os = List.seq 0 (length (threads p)) /\ Forall sound_outlook os.
 
-  Lemma no_hang_sound d os : in_piece at_state at_value d -> sound_outlooks os -> no_hang d os = true -> ~ hang m p q mem.
+  Lemma no_hang_sound d os :
+    in_piece at_state at_value d -> sound_outlooks os -> no_hang d os = true -> ~ hang m p q mem.
   Proof.
     intros Hd [Hthreads Hsound] Hclear [Hall (t & Ht & Hstuck & Hidle)]. rewrite Forall_forall in Hsound.
     pose proof (fun t => has_set_in _ _ _ (OfThread t) Hd) as Hhas. cbn [entry_of] in Hhas.

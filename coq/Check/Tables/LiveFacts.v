@@ -75,7 +75,8 @@ Section Transfer.
     intros Hat Hpc Hin Hstep.
     assert (Hb : instr_at p t b = Some i) by (unfold instr_at, fetch in *; now rewrite <- Hpc).
     assert (Hnext : N.succ (pc a) = N.succ (pc b)) by congruence.
-    destruct Hstep as [r e Hi|test target Hi|targets target Hi Ht|r ad x v Hi Hx|ad x e Hi Hx|r ad x guard e v Hi Hx s'];
+    destruct Hstep
+      as [r e Hi|test target Hi|targets target Hi Ht|r ad x v Hi Hx|ad x e Hi Hx|r ad x guard e v Hi Hx s'];
       rewrite Hi in Hat; injection Hat as <-; cbn [transfer] in Hin.
     - eexists. split; [eapply step_assign, Hb|]. repeat split; [exact Hnext| |now left].
       destruct (N.testbit out r) eqn:Hr.
@@ -160,7 +161,8 @@ Proof.
   assert (Hrule : live_before kept live (pc a) i = get_or kept live (pc a)).
   { unfold instr_at in Hi. destruct (fetch p t a) as [[mk i']|] eqn:Hfetch; [|easy]. injection Hi as ->.
     apply (Hrules _ mk). rewrite <- rev_alt, <- in_rev. now apply in_number. }
-  destruct (transfer_sound p t i (live_after kept live (pc a) i) a b l a' Hi Hpc) as (b' & Hb' & Hpc' & Hout & Hnext); auto.
+  destruct (transfer_sound p t i (live_after kept live (pc a) i) a b l a' Hi Hpc)
+    as (b' & Hb' & Hpc' & Hout & Hnext); auto.
   - intros r Hr. apply Hregs. rewrite <- Hrule. unfold live_before. now rewrite !N.lor_spec, Hr, !orb_true_r.
   - exists b'. repeat split; auto. intros r Hr. apply Hout. eapply live_after_spec; eauto.
 Qed.
@@ -182,17 +184,4 @@ Proof.
   rewrite Nat.eqb_refl. split; [|now left].
   induction (watched m p bad) as [|e' es IH]; [easy|]. cbn. rewrite variables_onto_app.
   apply in_or_app. destruct He as [->|]; auto.
-Qed.
-
-(** Agreement carries over to strides. *)
-Lemma stride_agree m p t live a mem ls a' mem' :
-  preserved p t live -> stride m p t a mem ls a' mem' ->
-  forall b, agree live a b -> exists b', stride m p t b mem ls b' mem' /\ agree live a' b'.
-Proof.
-  intros Hlive Hstride.
-  induction Hstride as [a mem l a' Hstep Hon Hout|a mem l a' ls a'' mem'' Hstep Hon Hin _ IH]; intros b Hab;
-    destruct (Hlive _ _ _ _ Hab Hstep) as (b' & Hb' & Hab'); unfold inside, mark_at in *;
-    rewrite (agree_fetch p t _ _ _ Hab') in *.
-  - eauto using stride_last.
-  - destruct (IH _ Hab') as (b'' & Hb'' & Hab''). eauto using stride_more.
 Qed.

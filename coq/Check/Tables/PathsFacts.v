@@ -144,7 +144,8 @@ Section Paths.
   (** Each stride is a path, or starts with a path that faults. *)
   Lemma stride_ends fuel : forall s mem ls s' mem' k tr,
     stride m p t s mem ls s' mem' -> near k s -> fits tr -> follows tr mem ->
-    exists tr' last, ends fuel k tr (tr', last) /\ fits tr' /\ forall k', last = Some k' -> near k' s' /\ follows tr' mem'.
+    exists tr' last, ends fuel k tr (tr', last) /\ fits tr' /\
+      forall k', last = Some k' -> near k' s' /\ follows tr' mem'.
   Proof.
     induction fuel as [|fuel IH]; intros s mem ls s' mem' k tr Hstride Hs Hfits Hfollows; [now exists tr, None|].
     assert (Hfirst : exists l s1, step p t s l s1 /\ enabled mem l /\

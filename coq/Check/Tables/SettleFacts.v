@@ -40,7 +40,8 @@ Lemma memo_places_same {A B} (code : list A) (f : place -> B) at_place : memo_pl
 Proof.
   unfold memo_places. rewrite get_index, nth_error_map.
   enough (Hnumber : forall i k line, nth_error (number k code) i = Some line -> fst line = (k + N.of_nat i)%N).
-  { destruct (nth_error _ _) eqn:Hline; [|reflexivity]. apply Hnumber in Hline. rewrite N2Nat.id in Hline. exact (f_equal f Hline). }
+  { destruct (nth_error _ _) eqn:Hline; [|reflexivity]. apply Hnumber in Hline. rewrite N2Nat.id in Hline.
+    exact (f_equal f Hline). }
   induction code as [|a code IH]; intros [|i] k line; cbn [number nth_error]; try easy.
   - intros [= <-]. now rewrite N.add_0_r.
   - intros ->%IH. now rewrite Nat2N.inj_succ, N.add_succ_comm.
@@ -129,7 +130,8 @@ Section Thread.
 
   Definition atom_value (a : expr observable) (s : state) : Z := eval (lookups p) (see_state s) a.
 
-  Lemma near_atom a k s : In a (thread_atoms t (watched m p bad)) -> near k s -> atom_value a s = atom_value a (restore k).
+  Lemma near_atom a k s :
+    In a (thread_atoms t (watched m p bad)) -> near k s -> atom_value a s = atom_value a (restore k).
   Proof.
     intros (e & He & Ha)%in_thread_atoms [Hpc Hregs].
     destruct (atom_variables _ _ _ _ (outline_of_outlines e) Ha) as [Howned Hincl].

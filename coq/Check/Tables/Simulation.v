@@ -76,12 +76,14 @@ Section Simulation.
     { intros x. rewrite existsb_exists. split.
       - intros ([y r [i|]] & Hin & Hy); [|easy]. apply Nat.eqb_eq in Hy as ->. eauto.
       - intros (r & i & Hin). eexists. split; [exact Hin|apply Nat.eqb_refl]. }
-    exists (fun x => if existsb (writes x) label then match value_position w x (after x) with Some i => i | None => 0%N end
+    exists (fun x => if existsb (writes x) label
+                     then match value_position w x (after x) with Some i => i | None => 0%N end
                      else at_value x).
     repeat split.
     - intros x i written [Hread _]%Hfrom. apply Hfits.
       pose proof (assoc_spec x (first_reads tr)) as Hassoc. now rewrite <- Hread in Hassoc.
-    - intros x r i Hin. rewrite (proj2 (Hwrites x)) by eauto. now destruct (proj2 (Hfrom _ _ _ Hin) _ eq_refl) as [-> _].
+    - intros x r i Hin. rewrite (proj2 (Hwrites x)) by eauto.
+      now destruct (proj2 (Hfrom _ _ _ Hin) _ eq_refl) as [-> _].
     - intros x Hnone. destruct (existsb _ _) eqn:Hx; [|reflexivity]. now apply Hwrites in Hx as (r & i & Hin%Hnone).
     - intros x. destruct (existsb _ _) eqn:Hx.
       + apply Hwrites in Hx as (r & i & Hin). destruct (proj2 (Hfrom _ _ _ Hin) _ eq_refl) as [Hi _].

@@ -72,7 +72,8 @@ Example settling_stops_where_something_shows :
 Proof. now vm_compute. Qed.
 
 Example settling_takes_a_thousand_strides :
-  settles (unmarked [Assign 0 (Apply Add r0 (Const 1)); Branch r0 0; Stop Ended]) (only_clauses []) = Snap 0 [(0%N, 500)].
+  settles (unmarked [Assign 0 (Apply Add r0 (Const 1)); Branch r0 0; Stop Ended]) (only_clauses []) =
+  Snap 0 [(0%N, 500)].
 Proof. now vm_compute. Qed.
 
 Example a_register_that_feeds_only_itself_is_dead :
@@ -157,7 +158,8 @@ Example a_stretch_may_run_ten_thousand_instructions :
     accepts SC
       (free [[(Unmarked, Choose [1%N]); (Inner, Assign 0 (Apply Add r0 (Const 1)));
               (Inner, Branch (Apply Less r0 (Const 4999)) 1)] ++ tail ++ [(Unmarked, Stop Ended)]])
-      (only_clauses []) (Basis [zero; zero] [at_places [0; 3 + N.of_nat (length tail)]%N] [] [] Clear [] Clear [[]]) [] in
+      (only_clauses [])
+      (Basis [zero; zero] [at_places [0; 3 + N.of_nat (length tail)]%N] [] [] Clear [] Clear [[]]) [] in
   [stretch [(Inner, Assign 1 r0)]; stretch [(Inner, Assign 1 r0); (Inner, Assign 1 r0)]] = [true; false].
 Proof. now vm_compute. Qed.
 

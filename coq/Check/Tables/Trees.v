@@ -67,7 +67,8 @@ End Walk.
 (** Every piece that is not empty is covered by its needs, or is [clear]. *)
 Definition check_tree {K} (L : listing) (covered : list need -> cube -> bool)
     (refine : component -> piece -> K -> K) (clear : piece -> K -> bool) (tr : tree) (known : K) : bool :=
-  walk L refine (fun needs d known => match needs with Some needs => covered needs (cube_of d) | None => clear d known end)
+  walk L refine
+    (fun needs d known => match needs with Some needs => covered needs (cube_of d) | None => clear d known end)
     true andb tr [] known.
 
 (** The tree names only components and needs that exist. *)
@@ -175,8 +176,10 @@ Fixpoint constant_residue (tables : list (trie Z)) (e : expr observable) : resid
 
 (** What is left of each expression on the whole space. Apply it to the listing once. *)
 Definition residue_of (tables : list (trie Z)) (L : listing) : outline -> residue :=
-  let states := memo (length (listed_states L)) (fun t => array_of (see_value None) (map see_snapshot (state_table L t))) in
-  let values := memo (length (listed_values L)) (fun x => array_of (see_value None) (map see_value (value_table L x))) in
+  let states :=
+    memo (length (listed_states L)) (fun t => array_of (see_value None) (map see_snapshot (state_table L t))) in
+  let values :=
+    memo (length (listed_values L)) (fun x => array_of (see_value None) (map see_value (value_table L x))) in
   fix go o :=
     match o with
     | Atom None e => constant_residue tables e

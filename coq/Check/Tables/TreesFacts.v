@@ -22,7 +22,8 @@ Lemma survey_sound values : forall s i, has s i = true ->
 Proof.
   induction values as [[z|]|even IH0 odd IH1]; intros [| |s0 s1] i; try easy.
   rewrite has_Fork. cbn [survey item]. destruct (N.odd i); [intros Hs%IH1|intros Hs%IH0];
-    destruct (survey even s0) as [|y|], (survey odd s1) as [|z|]; try easy; destruct (Z.eqb_spec y z); congruence || easy.
+    destruct (survey even s0) as [|y|], (survey odd s1) as [|z|]; try easy;
+    destruct (Z.eqb_spec y z); congruence || easy.
 Qed.
 
 Section Pieces.
@@ -44,7 +45,8 @@ Section Pieces.
   Lemma has_set_in d c : in_piece d -> has (set_in d c) (entry_of c) = true.
   Proof. intros Hd. unfold set_in. destruct (range_in d c) eqn:Hr; [now apply Hd, range_in_listed|reflexivity]. Qed.
 
-  Lemma piece_in_cube d mem : (forall x, latest_of mem x = at_value x) -> in_piece d -> in_cube (cube_of d) at_state mem.
+  Lemma piece_in_cube d mem :
+    (forall x, latest_of mem x = at_value x) -> in_piece d -> in_cube (cube_of d) at_state mem.
   Proof.
     intros Hmem Hd. repeat split; [| |easy]; intros i s ([[t|x] r] & [Hbit _]%Hd & Hin)%in_flat_map; try easy;
       destruct Hin as [[= <- <-]|[]]; now rewrite ?Hmem.
@@ -78,7 +80,8 @@ Section Pieces.
     exists needs d' known', in_piece d' /\ true_of known' /\
       part_of (leaf needs d' known') (walk L refine leaf nothing combine tr d known).
   Proof.
-    intros Hrefine Hrefl Hcombine. induction tr as [|needs|c s inside IHin outside IHout]; intros d known Hd Hknown; cbn [walk].
+    intros Hrefine Hrefl Hcombine.
+    induction tr as [|needs|c s inside IHin outside IHout]; intros d known Hd Hknown; cbn [walk].
     - exists None, d, known. auto.
     - exists (Some needs), d, known. auto.
     - pose proof (halves_cover d c s Hd) as Hhalves. destruct (halves L d c s) as [kept rest]. cbn [fst snd] in Hhalves.
@@ -98,7 +101,8 @@ Section Pieces.
     exists d known', in_piece d /\ true_of known' /\ clear d known' = true.
   Proof.
     intros Hnever Hrefine Hknown. unfold check_tree. set (leaf := fun needs d known => _). intros Hcheck.
-    destruct (walk_reaches refine leaf true andb true_of (fun a b => b = true -> a = true) Hrefine) with (tr := tr) (d := @nil (component * range)) (known := known)
+    destruct (walk_reaches refine leaf true andb true_of (fun a b => b = true -> a = true) Hrefine)
+      with (tr := tr) (d := @nil (component * range)) (known := known)
       as (needs & d & known' & Hd & Hknown' & Hleaf); try easy.
     - intros a b c Hab. rewrite !andb_true_iff. tauto.
     - specialize (Hleaf Hcheck). destruct needs as [needs|]; [destruct (Hnever _ _ Hd Hleaf)|eauto].
@@ -114,11 +118,13 @@ Section Pieces.
     | Unknowable => True
     | Open c values => forall y, item values (entry_of c) = Some y -> y = z
     | Applying op a b => exists x y, worth a x /\ worth b y /\ operate op x y = z
-    | Choosing test yes no => exists x y n, worth test x /\ worth yes y /\ worth no n /\ (if Z.eqb x 0 then n else y) = z
+    | Choosing test yes no =>
+        exists x y n, worth test x /\ worth yes y /\ worth no n /\ (if Z.eqb x 0 then n else y) = z
     | LookingUp table i => exists x, worth i x /\ look_up tables table x = z
     end.
 
-  Lemma open_atom_worth c values s z : has s (entry_of c) = true -> worth (Open c values) z -> worth (open_atom c values s) z.
+  Lemma open_atom_worth c values s z :
+    has s (entry_of c) = true -> worth (Open c values) z -> worth (open_atom c values s) z.
   Proof. intros Hs%(survey_sound values) Hz. unfold open_atom. destruct (survey values s); auto. now apply Hz. Qed.
 
   Lemma applying_worth op a b x y : worth a x -> worth b y -> worth (applying op a b) (operate op x y).
@@ -198,7 +204,8 @@ Section Matched.
   Lemma residue_worth e : In e (watched m p bad) -> worth (residue_of tables L (outline_of e)) (value_of e).
   Proof.
     intros He.
-    assert (Hatoms : forall t a, In (Some (OfThread t), a) (atoms (outline_of e)) -> In a (thread_atoms t (watched m p bad)))
+    assert (Hatoms : forall t a,
+      In (Some (OfThread t), a) (atoms (outline_of e)) -> In a (thread_atoms t (watched m p bad)))
       by (intros t a Ha; apply in_thread_atoms; eauto).
     clear He. induction (outline_of_outlines e); cbn [atoms] in Hatoms.
     - apply atom_worth; [assumption|]. intros t ->. apply Hatoms. now left.
@@ -215,7 +222,8 @@ Section Matched.
     assert (exists tr, In (e, tr) (combine (clauses bad) trees)) as [tr Htree%(proj1 (all_spec _ _) Hall)].
     { destruct (In_nth _ _ e He) as (i & Hi & Hnth). exists (nth i trees Clear).
       rewrite <- Hnth at 1. rewrite <- combine_nth by assumption. apply nth_In. rewrite combine_length. lia. }
-    apply (check_tree_clear L _ _ entries_listed _ _ _ (fun r => worth r (value_of e))) in Htree as (d & r & _ & Hr & Hzero).
+    apply (check_tree_clear L _ _ entries_listed _ _ _ (fun r => worth r (value_of e))) in Htree
+      as (d & r & _ & Hr & Hzero).
     - intros Hholds. eapply Hholds, known_zero_worth; eassumption.
     - assumption.
     - intros c d r Hd. now apply simplify_worth.

@@ -43,7 +43,8 @@ Section Mirrors.
     mirrors a b -> same_message x msg msg' -> mirrors (acquire a t msg) (acquire b t msg').
   Proof. intros [Hviews Hhistory] [_ Hcarried]. split; [cbn; congruence|exact Hhistory]. Qed.
 
-  Lemma mirrors_release a b t x v i : mirrors a b -> listed_value L x i v -> mirrors (release a t x v) (release b t x i).
+  Lemma mirrors_release a b t x v i :
+    mirrors a b -> listed_value L x i v -> mirrors (release a t x v) (release b t x i).
   Proof.
     intros Hab Hi. unfold mirrors, release. cbn. rewrite (mirrors_length _ _ _ Hab), (proj1 Hab).
     split; [reflexivity|]. intros y. unfold update at 1 3. destruct (Nat.eqb_spec y x) as [->|]; [|apply Hab].
@@ -113,7 +114,8 @@ Section Weak.
     Lemma no_fault l : memory_step a t l a' -> ~ faults (effect_at (compile p) t k) l.
     Proof.
       intros Hmemory Hfaults.
-      enough (exists tr, In (tr, None) (ways_on table (effect_at (compile p) t k) untouched) /\ met (demand_of SRA tr) t b)
+      enough (exists tr, In (tr, None) (ways_on table (effect_at (compile p) t k) untouched) /\
+                         met (demand_of SRA tr) t b)
         as (tr & Hway & Hmet) by now destruct (way_is_edge _ _ _ _ _ _ Ht Hreached Hk Hway Hmet) as (? & ? & ? & ? & _).
       destruct (effect_at _ t k) as [| |x receive| | |]; try easy; [|exists untouched; split; [now left|easy]].
       destruct Hfaults as (v & [[-> Hv]|(new & -> & Hv)]).
@@ -124,7 +126,8 @@ Section Weak.
           eexists; (split; [exact Hway|]); intros y j [[= <- <-]|[]]; [|reflexivity].
         destruct (reachable_reached _ _ _ Hreached) as [n Hsound%reached_sound].
         destruct (last_message b x Hsound) as [msg Hat]. exists (acquire b t msg).
-        apply (read_message _ _ _ _ (last_index b x)); [now apply view_le_last|assumption|now rewrite (latest_at _ _ _ Hat)].
+        apply (read_message _ _ _ _ (last_index b x));
+          [now apply view_le_last|assumption|now rewrite (latest_at _ _ _ Hat)].
     Qed.
 
     Lemma step_is_edge l k' : memory_step a t l a' -> yields (effect_at (compile p) t k) l k' ->
@@ -165,7 +168,8 @@ Section Weak.
   Theorem views_simulated q a : view_reachable (system_of p) q a ->
     exists at_state b, table_reachable T at_state b /\ mirrors L a b /\ forall t, placed t (at_state t) (q t).
   Proof.
-    induction 1 as [q init (st & Hst & Hq & Hinit)|q a t l s' a' _ (at_state & b & Hreached & Hab & Hstates) Hstep Hmemory].
+    induction 1
+      as [q init (st & Hst & Hq & Hinit)|q a t l s' a' _ (at_state & b & Hreached & Hab & Hstates) Hstep Hmemory].
     { destruct (has_starts _ _ _ _ _ HT _ Hst) as (states & values & Hin & Hstates & Hvalues).
       exists (fun t => nth t states 0%N), (fresh (fun x => nth x values 0%N)).
       split; [now apply (table_begin T states values)|]. split; [|intros t; rewrite Hq; apply Hstates].
