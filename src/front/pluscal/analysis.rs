@@ -1,0 +1,172 @@
+//! Finds the values of each slot, and who touches it, by running every step until nothing is new.
+//!
+//! A register has a set of values at each point of its thread. A location has one set for all.
+//! Invariant: the trees that come out were all made from the final sets, which hold what they write.
+
+use std::collections::{BTreeSet, VecDeque};
+use std::rc::Rc;
+
+use indexmap::IndexMap;
+use rustc_hash::FxBuildHasher;
+
+use super::eval::{Evaluator, Flow, Outcome, Process};
+use super::halt::{Halt, Reading, most};
+use super::layout::SlotId;
+use super::store::Who;
+use super::term::Terms;
+use super::tree::{Act, Point, Tree};
+use crate::front::most::INSTRUCTIONS;
+use crate::program::Tid;
+
+/// The steps that a thread can reach. The first is where it starts.
+pub type Steps = IndexMap<Point, Tree, FxBuildHasher>;
+
+struct Entry {
+    flow: Rc<Flow>,
+    queued: bool,
+    outcome: Option<Outcome>,
+}
+
+struct Analysis<'e, 'a> {
+    evaluator: &'e mut Evaluator<'a>,
+    processes: &'e [Process],
+    points: IndexMap<(Tid, Point), Entry, FxBuildHasher>,
+    /// Indices into `points`.
+    queue: VecDeque<usize>,
+    /// For each slot, the points whose steps touch it.
+    users: Vec<BTreeSet<usize>>,
+    news: bool,
+    most_values: usize,
+}
+
+/// The steps of each process. No slot may have more than `most_values` values.
+pub fn analyse(evaluator: &mut Evaluator<'_>, processes: &[Process], most_values: usize) -> Reading<Vec<Steps>> {
+    let users = vec![BTreeSet::new(); evaluator.layout.slots.len()];
+    let (points, queue) = Default::default();
+    let mut analysis = Analysis { evaluator, processes, points, queue, users, news: true, most_values };
+    for thread in Tid::range(processes.len()) {
+        analysis.reach(thread, analysis.entry(thread), Flow::new());
+    }
+    while analysis.news {
+        while let Some(index) = analysis.queue.pop_front() {
+            analysis.evaluator.terms = Terms::default();
+            analysis.visit(index)?;
+        }
+        // Numberings have changed under the earlier trees, so all are made once more.
+        (analysis.news, analysis.evaluator.terms) = (false, Terms::default());
+        (0..analysis.points.len()).try_for_each(|index| analysis.visit(index))?;
+    }
+    Tid::range(processes.len()).map(|thread| analysis.steps(thread)).collect()
+}
+
+impl Analysis<'_, '_> {
+    fn entry(&self, thread: Tid) -> Point {
+        Point { label: self.evaluator.control.bodies[self.processes[thread.index()].body].entry, stack: Vec::new() }
+    }
+
+    fn enqueue(&mut self, index: usize) {
+        self.news = true;
+        if !std::mem::replace(&mut self.points[index].queued, true) {
+            self.queue.push_back(index);
+        }
+    }
+
+    fn reach(&mut self, thread: Tid, point: Point, flow: Flow) {
+        let Some((index, _, entry)) = self.points.get_full_mut(&(thread, point.clone())) else {
+            self.points.insert((thread, point), Entry { flow: Rc::new(flow), queued: false, outcome: None });
+            return self.enqueue(self.points.len() - 1);
+        };
+        let (store, known, mut grew) = (&self.evaluator.store, Rc::make_mut(&mut entry.flow), false);
+        for (&slot, domain) in known.iter_mut().filter(|(slot, _)| !flow.contains_key(slot)) {
+            grew |= domain.join(&store.known(slot).initial);
+        }
+        for (slot, domain) in flow {
+            grew |= known.entry(slot).or_insert_with(|| store.known(slot).initial.clone()).join(&domain);
+        }
+        if grew {
+            self.enqueue(index);
+        }
+    }
+
+    fn visit(&mut self, index: usize) -> Reading<()> {
+        let ((thread, point), entry) = self.points.get_index_mut(index).expect("the index is a point's");
+        let (thread, flow, at) = (*thread, entry.flow.clone(), self.evaluator.control.node(point.label).at);
+        entry.queued = false;
+        let mut outcome = self.evaluator.step(&self.processes[thread.index()], point, flow.clone())?;
+        for (&slot, written) in &outcome.touched {
+            self.users[slot.index()].insert(index);
+            if !self.evaluator.store.touch(slot, thread, written.as_ref()) {
+                continue;
+            }
+            self.news = true;
+            let values = self.evaluator.store.numbering(slot).values.len();
+            self.evaluator.spend(values + self.users[slot.index()].len(), at)?;
+            if values > self.most_values {
+                let what =
+                    format!("the values of one variable, which {} passes", self.evaluator.layout.slot(slot).name);
+                return Err(Halt::over(at, &what, self.most_values));
+            }
+            if self.evaluator.store.is_shared(slot) {
+                self.users[slot.index()].clone().into_iter().for_each(|user| self.enqueue(user));
+            }
+        }
+        for (target, mut after) in std::mem::take(&mut outcome.exits) {
+            let store = &self.evaluator.store;
+            for (&slot, domain) in flow.iter() {
+                after.entry(slot).or_insert_with(|| domain.clone());
+            }
+            after.retain(|&slot, domain| !store.is_shared(slot) && *domain != store.known(slot).initial);
+            self.evaluator.spend(after.values().map(|domain| 2 + domain.values.len() / 4).sum(), at)?;
+            self.reach(thread, target, after);
+        }
+        if self.points.len() > INSTRUCTIONS / 2 {
+            return Err(Halt::over(at, "steps once procedures are inlined", INSTRUCTIONS / 2));
+        }
+        self.points[index].outcome = Some(outcome);
+        Ok(())
+    }
+
+    /// The steps that the final trees reach, in the order of the text.
+    fn steps(&mut self, thread: Tid) -> Reading<Steps> {
+        let (mut steps, mut todo) = (Steps::default(), vec![self.entry(thread)]);
+        while let Some(point) = todo.pop() {
+            let Some(outcome) = self.points[&(thread, point.clone())].outcome.take() else { continue };
+            self.check_guard(thread, &outcome.guarded_by)?;
+            outcome.tree.each_act(&mut |act| {
+                if let Act::Exit(target, _) = act {
+                    todo.push(target.clone());
+                }
+            });
+            steps.insert(point, outcome.tree);
+        }
+        let (control, entry) = (self.evaluator.control, self.entry(thread));
+        steps.sort_by_cached_key(|point, _| {
+            let places: Vec<_> =
+                point.stack.iter().chain([&point.label]).map(|&label| control.node(label).at).collect();
+            (*point != entry, places, point.label)
+        });
+        Ok(steps)
+    }
+
+    fn check_guard(&self, thread: Tid, reads: &BTreeSet<SlotId>) -> Reading<()> {
+        let foreign =
+            |slot: &&SlotId| ![Who::Nobody, Who::Only(thread)].contains(&self.evaluator.store.known(**slot).writers);
+        let process = &self.processes[thread.index()];
+        match (reads.iter().find(foreign), &self.evaluator.spec.guard) {
+            (Some(&slot), Some(guard)) if !process.atomic => Err(Halt::helped(
+                guard.at,
+                format!(
+                    "the guard of {} reads {}, which another process writes: under a weak memory model it could read a \
+                     stale value, and so would not stop the process as it is meant to",
+                    process.name,
+                    self.evaluator.layout.slot(slot).name
+                ),
+                "check this configuration with `--model sc`, or without the guard with `--guard none`",
+            )),
+            _ => Ok(()),
+        }
+    }
+}
+
+/// With a slot of more values than this, SC is read with every record split.
+pub const FEW_VALUES: usize = most::VALUES / 100;

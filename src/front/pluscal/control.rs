@@ -1,0 +1,306 @@
+//! The algorithm as a graph of statements, with its variables.
+//!
+//! Invariant: every cycle in the graph passes a label.
+
+use rustc_hash::FxHashMap;
+
+use super::expand::check_arity;
+use super::halt::{Halt, Reading};
+use super::syntax::{Action, Algorithm, Declaration, Expr, Routine, Statement};
+use super::value::Name;
+use crate::front::{Diagnostic, Position};
+use crate::program::index_type;
+
+index_type!(
+    /// A statement of the graph.
+    NodeId
+);
+index_type!(
+    /// A variable of the algorithm. Those of processes and procedures count, and so does `pc`.
+    VarId
+);
+
+#[derive(Debug)]
+pub struct Node<'a> {
+    pub op: Op<'a>,
+    pub exprs: &'a [Expr],
+    pub next: Vec<NodeId>,
+    /// The index of its procedure or process in [`Control::bodies`].
+    pub body: usize,
+    pub at: Position,
+}
+
+#[derive(Debug)]
+pub enum Op<'a> {
+    Label(Label),
+    Assign,
+    If,
+    Either,
+    With {
+        name: &'a Name,
+        each: bool,
+    },
+    /// The end of a `with`.
+    Leave,
+    Await,
+    Assert,
+    Skip,
+    Goto,
+    Call(usize),
+    Return,
+    /// What follows the label `Done`.
+    End,
+    /// What follows the label `Error`, where a procedure that lacks a `return` stays for ever.
+    Overrun,
+}
+
+#[derive(Debug)]
+pub struct Label {
+    pub name: Name,
+    /// The value of `pc` here. The translator renames a label that clashes with another name.
+    pub translated: Name,
+}
+
+#[derive(Debug)]
+pub struct Variable<'a> {
+    pub name: Name,
+    /// What definitions call it, once the translator has renamed those that clash.
+    pub translated: Name,
+    /// `None` for `pc`.
+    pub declaration: Option<&'a Declaration>,
+    /// The procedure or process that declares it.
+    pub body: Option<usize>,
+    /// It is an array with an element for each process.
+    pub per_process: bool,
+}
+
+/// A procedure or a process.
+#[derive(Debug)]
+pub struct Body<'a> {
+    pub routine: &'a Routine,
+    pub is_process: bool,
+    pub entry: NodeId,
+    /// The parameters come first.
+    pub variables: Vec<VarId>,
+}
+
+#[derive(Debug, Default)]
+pub struct Control<'a> {
+    pub nodes: Vec<Node<'a>>,
+    pub bodies: Vec<Body<'a>>,
+    /// In the order in which they are initialised. The first is [`PC`].
+    pub variables: Vec<Variable<'a>>,
+    by_name: FxHashMap<Name, VarId>,
+}
+
+pub const PC: VarId = VarId(0);
+
+impl<'a> Control<'a> {
+    pub fn new(algorithm: &'a Algorithm) -> Reading<Self> {
+        let mut control = Control::default();
+        let several = algorithm.processes[0].head.value.is_some();
+        let pc: Name = "pc".into();
+        let pc = Variable { name: pc.clone(), translated: pc, declaration: None, body: None, per_process: several };
+        control.variables.push(pc);
+        control.declare(algorithm.variables.iter(), None, false)?;
+        for (index, routine) in algorithm.procedures.iter().chain(&algorithm.processes).enumerate() {
+            let is_process = index >= algorithm.procedures.len();
+            let per_process = if is_process { routine.head.each } else { several };
+            let variables =
+                control.declare(routine.params.iter().chain(&routine.variables), Some(index), per_process)?;
+            let mut builder = Builder { control: &mut control, algorithm, body: index, is_process, gotos: Vec::new() };
+            let entry = builder.routine(routine)?;
+            control.bodies.push(Body { routine, is_process, entry, variables });
+        }
+        control.rename();
+        Ok(control)
+    }
+
+    fn declare(
+        &mut self,
+        declarations: impl Iterator<Item = &'a Declaration>,
+        body: Option<usize>,
+        per_process: bool,
+    ) -> Reading<Vec<VarId>> {
+        let mut seen = FxHashMap::default();
+        let declared = declarations.map(|declaration| {
+            let name = declaration.name.clone();
+            if seen.insert(name.clone(), ()).is_some() || matches!(&*name, "pc" | "stack" | "self") {
+                return Err(Halt::at(declaration.at, format!("the name {name} is taken")));
+            }
+            let declaration = Some(declaration);
+            self.variables.push(Variable { translated: name.clone(), name, declaration, body, per_process });
+            Ok(VarId::new(self.variables.len() - 1))
+        });
+        declared.collect()
+    }
+
+    pub fn node(&self, node: NodeId) -> &Node<'a> {
+        &self.nodes[node.index()]
+    }
+
+    pub fn label(&self, node: NodeId) -> &Label {
+        match &self.node(node).op {
+            Op::Label(label) => label,
+            _ => unreachable!("steps start at labels"),
+        }
+    }
+
+    pub fn variable(&self, variable: VarId) -> &Variable<'a> {
+        &self.variables[variable.index()]
+    }
+
+    /// The variable that a definition means by `name`.
+    pub fn find(&self, name: &str) -> Option<VarId> {
+        self.by_name.get(name).copied()
+    }
+
+    /// Gives clashing names the suffixes that the translator gives them, since invariants are
+    /// written against its output. It takes labels, procedures, processes, their variables and
+    /// parameters in turn, and lengthens each name that is still shared: by `_`, then by the letters
+    /// of its context.
+    fn rename(&mut self) {
+        let context = |body: usize| &*self.bodies[body].routine.head.name;
+        let mut names: Vec<(u8, &str, String, usize)> = Vec::new();
+        for (index, variable) in self.variables.iter().enumerate() {
+            let rank = variable.body.map(|body| &self.bodies[body]).map_or(0, |body| match body.is_process {
+                true => 4,
+                false if index < body.variables[0].index() + body.routine.params.len() => 6,
+                false => 5,
+            });
+            names.push((rank, variable.body.map_or("", context), variable.name.to_string(), index));
+        }
+        let mut labels: Vec<_> = self.nodes.iter().enumerate().collect();
+        labels.sort_by_key(|(_, node)| (node.body, node.at));
+        for (index, node) in labels {
+            match &node.op {
+                Op::Label(label) if !matches!(&*label.name, "Done" | "Error") => {
+                    names.push((1, context(node.body), label.name.to_string(), index));
+                }
+                _ => {}
+            }
+        }
+        for body in self.bodies.iter().filter(|body| !body.is_process || body.routine.head.value.is_some()) {
+            names.push((2 + u8::from(body.is_process), "", body.routine.head.name.to_string(), 0));
+        }
+        names.sort_by_key(|entry| entry.0);
+        let mut counts: FxHashMap<String, usize> = FxHashMap::default();
+        names.iter().for_each(|entry| *counts.entry(entry.2.clone()).or_default() += 1);
+        let mut renamed = Vec::new();
+        for (rank, context, mut name, index) in names.into_iter().filter(|entry| entry.0 > 0) {
+            *counts.entry(name.clone()).or_default() -= 1;
+            let mut suffix = std::iter::once('_').chain(context.chars());
+            while counts.get(&name).is_some_and(|&count| count > 0) {
+                name.push(suffix.next().unwrap_or(char::from(b'0' + rank)));
+            }
+            *counts.entry(name.clone()).or_default() += 1;
+            renamed.push((rank, Name::from(name), index));
+        }
+        for (rank, name, index) in renamed {
+            match rank {
+                1 => {
+                    if let Op::Label(label) = &mut self.nodes[index].op {
+                        label.translated = name;
+                    }
+                }
+                4.. => self.variables[index].translated = name,
+                _ => {}
+            }
+        }
+        self.by_name =
+            self.variables.iter().map(|v| v.translated.clone()).zip(VarId::range(self.variables.len())).collect();
+    }
+}
+
+struct Builder<'c, 'a> {
+    control: &'c mut Control<'a>,
+    algorithm: &'a Algorithm,
+    body: usize,
+    is_process: bool,
+    gotos: Vec<(NodeId, &'a Name)>,
+}
+
+impl<'a> Builder<'_, 'a> {
+    fn add(&mut self, op: Op<'a>, exprs: &'a [Expr], next: Vec<NodeId>, at: Position) -> NodeId {
+        self.control.nodes.push(Node { op, exprs, next, body: self.body, at });
+        NodeId::new(self.control.nodes.len() - 1)
+    }
+
+    fn last_label(&mut self, name: &str, op: Op<'a>, at: Position) -> NodeId {
+        let last = self.add(op, &[], Vec::new(), at);
+        self.add(Op::Label(Label { name: name.into(), translated: name.into() }), &[], vec![last], at)
+    }
+
+    fn routine(&mut self, routine: &'a Routine) -> Reading<NodeId> {
+        let (first, at) = (self.control.nodes.len(), routine.head.at);
+        let (done, error) = (self.last_label("Done", Op::End, at), self.last_label("Error", Op::Overrun, at));
+        let entry = self.block(&routine.body, if self.is_process { done } else { error })?;
+        let mut labels = FxHashMap::default();
+        for (index, node) in self.control.nodes.iter().enumerate().skip(first) {
+            if let Op::Label(label) = &node.op
+                && let Some(other) = labels.insert(label.name.clone(), NodeId::new(index))
+            {
+                let at = node.at.max(self.control.node(other).at);
+                return Err(Halt::at(at, format!("the label {} is taken", label.name)));
+            }
+        }
+        for &(goto, name) in &self.gotos {
+            let node = &mut self.control.nodes[goto.index()];
+            let Some(&target) = labels.get(name) else {
+                let message = Diagnostic::general(format!("{} has no label {name}", routine.head.name));
+                return Err(Halt::with(node.at, message.suggesting(name, labels.keys().map(|known| &**known))));
+            };
+            node.next = vec![target];
+        }
+        Ok(entry)
+    }
+
+    /// Adds `block`, which `next` follows, and returns its first node.
+    fn block(&mut self, block: &'a [Statement], mut next: NodeId) -> Reading<NodeId> {
+        let mut statements = block.iter().rev();
+        while let Some(Statement { action, exprs, blocks, at }) = statements.next() {
+            let (op, successors) = match action {
+                Action::Label(name) => (Op::Label(Label { name: name.clone(), translated: name.clone() }), vec![next]),
+                Action::While => {
+                    let test = self.add(Op::If, exprs, Vec::new(), *at);
+                    let label = statements.next().map(std::slice::from_ref).expect("a `while` has a label");
+                    let head = self.block(label, test)?;
+                    self.control.nodes[test.index()].next = vec![self.block(&blocks[0], head)?, next];
+                    next = head;
+                    continue;
+                }
+                Action::If | Action::Either => {
+                    let arms = blocks.iter().map(|arm| self.block(arm, next)).collect::<Reading<_>>()?;
+                    (if *action == Action::If { Op::If } else { Op::Either }, arms)
+                }
+                Action::With { name, each } => {
+                    let leave = self.add(Op::Leave, &[], vec![next], *at);
+                    (Op::With { name, each: *each }, vec![self.block(&blocks[0], leave)?])
+                }
+                Action::Goto(name) => {
+                    self.gotos.push((NodeId::new(self.control.nodes.len()), name));
+                    (Op::Goto, Vec::new())
+                }
+                Action::Call(name) => (Op::Call(self.procedure(name, exprs.len(), *at)?), vec![next]),
+                Action::Return if self.is_process => return Err(Halt::at(*at, "`return` is outside any procedure")),
+                Action::Return => (Op::Return, Vec::new()),
+                Action::Assign => (Op::Assign, vec![next]),
+                Action::Await => (Op::Await, vec![next]),
+                Action::Assert => (Op::Assert, vec![next]),
+                Action::Skip => (Op::Skip, vec![next]),
+                Action::Macro(_) => unreachable!("macros have been expanded"),
+            };
+            next = self.add(op, exprs, successors, *at);
+        }
+        Ok(next)
+    }
+
+    fn procedure(&self, name: &str, arguments: usize, at: Position) -> Reading<usize> {
+        let names = || self.algorithm.procedures.iter().map(|procedure| &*procedure.head.name);
+        let index = names().position(|known| known == name).ok_or_else(|| {
+            Halt::with(at, Diagnostic::general(format!("there is no procedure {name}")).suggesting(name, names()))
+        })?;
+        check_arity(name, self.algorithm.procedures[index].params.len(), arguments, at)?;
+        Ok(index)
+    }
+}

@@ -1,0 +1,348 @@
+//! Runs one step of one process along each of its paths.
+//!
+//! Procedures are inlined: a [`Point`] holds the whole call stack.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::rc::Rc;
+
+use super::state::{Flow, Target, View};
+use super::{Binding, Evaluator, Member, Run, Scope, Sym};
+use crate::front::Position;
+use crate::front::pluscal::control::{Node, NodeId, Op, PC};
+use crate::front::pluscal::domain::Domain;
+use crate::front::pluscal::halt::{Halt, Reading, most};
+use crate::front::pluscal::layout::SlotId;
+use crate::front::pluscal::syntax::Expr;
+use crate::front::pluscal::term::{Term, Var};
+use crate::front::pluscal::tree::{Act, Assignments, Event, Point, Tree};
+use crate::front::pluscal::value::Value;
+
+#[derive(Clone, Debug)]
+pub struct Process {
+    pub name: String,
+    /// The value of `self`. A uniprocess algorithm has none.
+    pub id: Option<Value>,
+    /// Its index in `Control::bodies`.
+    pub body: usize,
+    /// A step is indivisible, as it is under SC.
+    pub atomic: bool,
+    /// The algorithm reads `pc`, so each step must assign it.
+    pub keeps_pc: bool,
+}
+
+/// All that a step can do.
+pub struct Outcome {
+    pub tree: Tree,
+    /// Where it can end, and with which values in the registers that it touched.
+    pub exits: Vec<(Point, Flow)>,
+    /// Each slot that it touches, with the values that it writes there.
+    pub touched: BTreeMap<SlotId, Option<Domain>>,
+    /// The slots that its guard reads.
+    pub guarded_by: BTreeSet<SlotId>,
+}
+
+/// The state of one path, beside the [`Run`].
+struct Walk<'p, 'a> {
+    process: &'p Process,
+    stack: Vec<NodeId>,
+    /// The last is the innermost `with`.
+    scopes: Vec<Scope<'a>>,
+    marks: usize,
+    /// The mark before the first choice since the last write, and the number of writes until then.
+    choice: Option<(usize, usize)>,
+}
+
+/// How a statement ends: at the next one, or with the path's leaf.
+enum Next {
+    Node(NodeId),
+    Leaf(Act),
+}
+
+impl<'a> Evaluator<'a> {
+    pub fn step(&mut self, process: &Process, point: &Point, flow: Rc<Flow>) -> Reading<Outcome> {
+        let at = self.control.node(point.label).at;
+        self.view = View::Step(process.id.clone(), flow);
+        self.held.clear();
+        let (mut paths, mut exits, mut guarded_by) = (Vec::new(), Vec::new(), BTreeSet::new());
+        let mut touched: BTreeMap<SlotId, Option<Domain>> = BTreeMap::new();
+        let scope = self.scope_of(self.control.node(point.label).body, process);
+        let mut next = Some(Run::default());
+        while let Some(run) = next {
+            self.run = run;
+            self.run.at = at;
+            let mut walk =
+                Walk { process, stack: point.stack.clone(), scopes: vec![scope.clone()], marks: 0, choice: None };
+            let leaf = match self.path(point.label, &mut walk, &mut guarded_by, &mut exits) {
+                Err(Halt::Dead) => Act::Dead,
+                leaf => leaf?,
+            };
+            let counts = !process.atomic || matches!(leaf, Act::Exit(..));
+            for slot in self.run.values.keys() {
+                match (touched.entry(*slot).or_default(), self.run.written.get(slot).filter(|_| counts)) {
+                    (Some(domain), Some(more)) => _ = domain.join(more),
+                    (entry @ None, written) => *entry = written.cloned(),
+                    (Some(_), None) => {}
+                }
+            }
+            let mut events = std::mem::take(&mut self.run.events);
+            if process.atomic {
+                // Writes come last, so that a path that fails leaves the state as it was.
+                let writes: Vec<_> =
+                    events.extract_if(.., |event| matches!(event, Event::Act(Act::Write { .. }, ..))).collect();
+                events.extend(writes.into_iter().filter(|_| counts));
+            }
+            events.push(Event::Act(leaf, 0, self.run.at));
+            self.spend(8 * (events.len() + self.run.values.len()), at)?;
+            paths.push(events);
+            if paths.len() > most::PATHS {
+                return Err(Halt::over(at, "paths through one step", most::PATHS));
+            }
+            next = self.run.next();
+        }
+        Ok(Outcome { tree: Tree::from_paths(&paths, 0), exits, touched, guarded_by })
+    }
+
+    fn scope_of(&self, body: usize, process: &Process) -> Scope<'a> {
+        let mut scope = Scope::default();
+        for &variable in &self.control.bodies[body].variables {
+            scope = scope.with(&self.control.variable(variable).name, Binding::Own(variable));
+        }
+        process.id.iter().fold(scope, |scope, id| scope.with("self", Binding::Value(Sym::Const(id.clone()))))
+    }
+
+    fn path(
+        &mut self,
+        label: NodeId,
+        walk: &mut Walk<'_, 'a>,
+        guarded_by: &mut BTreeSet<SlotId>,
+        exits: &mut Vec<(Point, Flow)>,
+    ) -> Reading<Act> {
+        let mut id = self.control.node(label).next[0];
+        if let Some(guard) = self.spec.guard.as_ref().filter(|_| !matches!(self.control.node(id).op, Op::End)) {
+            let enabled = self.holds(guard, &walk.scopes[0]);
+            guarded_by.extend(self.run.values.keys());
+            if !enabled? {
+                return Ok(Act::Block);
+            }
+        }
+        while !matches!(self.control.node(id).op, Op::Label(_)) {
+            let node = self.control.node(id);
+            if !matches!(node.op, Op::Leave | Op::End | Op::Overrun) {
+                self.run.at = node.at;
+            }
+            self.spend(2, node.at)?;
+            match self.statement(node, walk)? {
+                Next::Node(next) => id = next,
+                Next::Leaf(leaf) => return Ok(leaf),
+            }
+        }
+        if walk.process.keeps_pc && id != label {
+            let name = Sym::Const(Value::Str(self.control.label(id).translated.clone()));
+            self.assign(&[(self.own(PC), name)], self.run.at)?;
+        }
+        let (point, mut flow) = (Point { label: id, stack: walk.stack.clone() }, Flow::new());
+        for (slot, value) in self.registers(false)? {
+            flow.insert(slot, self.domain_of(&value));
+        }
+        let assignments = self.assignments()?;
+        exits.push((point.clone(), flow));
+        Ok(Act::Exit(point, assignments))
+    }
+
+    /// What the registers now hold that the path has touched, or only those that it has `assigned`.
+    fn registers(&mut self, assigned: bool) -> Reading<Vec<(SlotId, Sym)>> {
+        let wanted = |slot: SlotId| !self.store.is_shared(slot) && (!assigned || self.run.written.contains_key(&slot));
+        let values: Vec<_> =
+            self.run.values.iter().filter(|(slot, _)| wanted(**slot)).map(|(s, v)| (*s, v.clone())).collect();
+        values.into_iter().map(|(slot, value)| Ok((slot, self.narrow(&value, self.run.at)?))).collect()
+    }
+
+    fn assignments(&mut self) -> Reading<Assignments> {
+        let mut assignments = Vec::new();
+        for (slot, value) in self.registers(true)? {
+            let term = self.number(slot, &value);
+            assignments.extend((term != self.terms.var(Var::Held(slot))).then_some((slot, term)));
+        }
+        Ok(assignments)
+    }
+
+    fn holds(&mut self, condition: &'a Expr, scope: &Scope<'a>) -> Reading<bool> {
+        let condition = self.condition(condition, scope)?;
+        self.is_true(&condition)
+    }
+
+    fn is_true(&mut self, condition: &Sym) -> Reading<bool> {
+        let condition = self.narrow(condition, self.run.at)?;
+        let test: Term = self.test(&condition);
+        self.decide(test)
+    }
+
+    fn statement(&mut self, node: &'a Node<'a>, walk: &mut Walk<'_, 'a>) -> Reading<Next> {
+        let (scope, at) = (walk.scopes[walk.scopes.len() - 1].clone(), node.at);
+        let mut option = 0;
+        match node.op {
+            Op::Assign => {
+                let mut assignments = Vec::new();
+                for pair in node.exprs.chunks(2) {
+                    let target = self.target(&pair[0], &scope)?.expect("only variables are assigned");
+                    assignments.push((target, self.eval(&pair[1], &scope)?));
+                }
+                self.assign(&assignments, at)?;
+            }
+            Op::If => option = usize::from(!self.holds(&node.exprs[0], &scope)?),
+            Op::Either => option = self.choose(node.next.len(), walk)?,
+            Op::With { name, each: false } => {
+                let value = self.eval(&node.exprs[0], &scope)?;
+                walk.scopes.push(scope.with(name, Binding::Value(value)));
+            }
+            Op::With { name, each: true } => match self.element(&node.exprs[0], &scope, walk)? {
+                Ok(element) => walk.scopes.push(scope.with(name, Binding::Value(element))),
+                Err(leaf) => return Ok(Next::Leaf(leaf)),
+            },
+            Op::Leave => drop(walk.scopes.pop()),
+            Op::Await => {
+                if let Err(leaf) = self.wait(walk, |this| Ok(this.holds(&node.exprs[0], &scope)?.then_some(())))? {
+                    return Ok(Next::Leaf(leaf));
+                }
+            }
+            Op::Assert => self.assert(&node.exprs[0], &scope, at)?,
+            Op::Skip | Op::Goto | Op::Label(_) => {}
+            Op::Call(callee) => return self.call(node, callee, &scope, walk).map(Next::Node),
+            Op::Return => {
+                self.leave(node.body, at)?;
+                return Ok(Next::Node(walk.stack.pop().expect("a procedure was called")));
+            }
+            Op::End => return Ok(Next::Leaf(Act::End)),
+            Op::Overrun => return Ok(Next::Leaf(Act::Block)),
+        }
+        Ok(Next::Node(node.next[option]))
+    }
+
+    /// How many writes of the path stand, whatever follows.
+    fn writes(&self, walk: &Walk<'_, 'a>) -> usize {
+        let stands = |slot: &&SlotId| !walk.process.atomic && self.store.is_shared(**slot);
+        self.run.written.keys().filter(stands).count()
+    }
+
+    fn mark(&mut self, walk: &mut Walk<'_, 'a>) -> Reading<usize> {
+        walk.marks += 1;
+        self.run.record(Act::Mark, 0).map(|()| walk.marks - 1)
+    }
+
+    fn choose(&mut self, options: usize, walk: &mut Walk<'_, 'a>) -> Reading<usize> {
+        let writes = self.writes(walk);
+        if writes > 0 && walk.choice.is_none_or(|(_, then)| then < writes) {
+            walk.choice = Some((self.mark(walk)?, writes));
+        }
+        let option = self.run.fork(options);
+        self.run.record(Act::Choose, option).map(|()| option)
+    }
+
+    /// The leaf of a path that can't go on. After a write it tries again from `mark`, or from an open choice.
+    fn stuck(&mut self, mark: Option<usize>, walk: &Walk<'_, 'a>) -> Reading<Act> {
+        let writes = self.writes(walk);
+        let choice = walk.choice.filter(|(_, then)| *then == writes).map(|(mark, _)| mark);
+        Ok(if writes == 0 {
+            Act::Block
+        } else {
+            Act::Wait(mark.into_iter().chain(choice).collect(), self.assignments()?)
+        })
+    }
+
+    /// What `attempt` gives once it succeeds, or else the path's leaf.
+    fn wait<T>(
+        &mut self,
+        walk: &mut Walk<'_, 'a>,
+        attempt: impl Fn(&mut Self) -> Reading<Option<T>>,
+    ) -> Reading<Result<T, Act>> {
+        if self.writes(walk) == 0 {
+            return Ok(attempt(self)?.ok_or(Act::Block));
+        }
+        // The first attempt shares the step's reads. If it used any, later attempts must read afresh.
+        self.run.earlier = self.run.values.keys().copied().filter(|&slot| self.store.is_shared(slot)).collect();
+        self.run.used_earlier = false;
+        let mut mark = self.mark(walk)?;
+        let mut result = attempt(self)?;
+        if result.is_none() && self.run.used_earlier {
+            self.run.earlier = self.run.values.keys().copied().filter(|&slot| self.store.is_shared(slot)).collect();
+            self.run.reads_afresh = true;
+            mark = self.mark(walk)?;
+            result = attempt(self)?;
+        }
+        self.run.earlier.clear();
+        self.run.reads_afresh = false;
+        Ok(match result {
+            Some(result) => Ok(result),
+            None => Err(self.stuck(Some(mark), walk)?),
+        })
+    }
+
+    /// Chooses the element for `with x \in set`.
+    fn element(&mut self, set: &'a Expr, scope: &Scope<'a>, walk: &mut Walk<'_, 'a>) -> Reading<Result<Sym, Act>> {
+        let (at, spins) = (set.at, self.writes(walk) > 0);
+        let members = self.wait(walk, |this| {
+            let members = this.eval(set, scope).and_then(|set| this.members(&set, at))?;
+            if spins {
+                let some = this.junction(true, members.len(), at, |_, index| Ok(members[index].present.clone()))?;
+                return Ok(this.is_true(&some)?.then_some(members));
+            }
+            Ok((!members.is_empty()).then_some(members))
+        })?;
+        let members = match members {
+            Ok(members) => members,
+            Err(leaf) => return Ok(Err(leaf)),
+        };
+        let Member { present, element } = &members[self.choose(members.len(), walk)?];
+        Ok(if self.is_true(present)? { Ok(element.clone()) } else { Err(self.stuck(None, walk)?) })
+    }
+
+    fn call(
+        &mut self,
+        node: &'a Node<'a>,
+        callee: usize,
+        scope: &Scope<'a>,
+        walk: &mut Walk<'_, 'a>,
+    ) -> Reading<NodeId> {
+        let arguments = self.each(node.exprs, scope)?;
+        let mut after = node.next[0];
+        while matches!(self.control.node(after).op, Op::Leave | Op::Goto) {
+            after = self.control.node(after).next[0];
+        }
+        match self.control.node(after).op {
+            Op::Return => self.leave(node.body, node.at)?,
+            _ => walk.stack.push(after),
+        }
+        let body = &self.control.bodies[callee];
+        if walk.stack.iter().any(|&label| self.control.node(label).body == callee) {
+            let message = format!(
+                "this call of {} is recursive, which is supported only before a `return`",
+                body.routine.head.name
+            );
+            return Err(Halt::at(node.at, message));
+        }
+        let (params, locals) = body.variables.split_at(arguments.len());
+        let assignments: Vec<(Target, Sym)> = params.iter().map(|&param| self.own(param)).zip(arguments).collect();
+        self.assign(&assignments, node.at)?;
+        let inner = self.scope_of(callee, walk.process);
+        for &local in locals {
+            let value =
+                match self.control.variable(local).declaration.and_then(|declaration| declaration.value.as_ref()) {
+                    Some(value) => self.eval(value, &inner)?,
+                    None => Sym::Const(Value::unset()),
+                };
+            self.assign(&[(self.own(local), value)], node.at)?;
+        }
+        Ok(body.entry)
+    }
+
+    /// Gives a procedure's variables the values that they had before the call: with no recursion, their first ones.
+    fn leave(&mut self, procedure: usize, at: Position) -> Reading<()> {
+        let mut assignments = Vec::new();
+        for &variable in &self.control.bodies[procedure].variables {
+            let (target, first) = (self.own(variable), Sym::Const(self.layout.first[variable.index()].clone()));
+            let value = target.1.iter().try_fold(first, |whole, id| self.apply(&whole, id, at))?;
+            assignments.push((target, value));
+        }
+        self.assign(&assignments, at)
+    }
+}

@@ -1,0 +1,103 @@
+//! The ways in which reading stops early, and the limits on what is read.
+
+use super::layout::Class;
+use crate::front::{Diagnostic, Error, Files, Position};
+use crate::limits::{Budget, Limit};
+
+/// Limits of this reader, beside those of [`crate::front::most`].
+pub mod most {
+    /// In one file.
+    pub const TOKENS: usize = 2_000_000;
+    /// Of modules that extend one another.
+    pub const MODULES: usize = 64;
+    /// Statements and operators in the algorithm, once its macros are expanded.
+    pub const EXPANSION: usize = 1_000_000;
+    /// Of definitions and operators that are being evaluated, one inside another.
+    pub const RECURSION: usize = 4_000;
+    /// Parts of one value, counted through every level.
+    pub const PARTS: usize = 500_000;
+    /// Values of one location, register or expression.
+    pub const VALUES: usize = 50_000;
+    /// Elements and fields of all variables together.
+    pub const SLOTS: usize = 50_000;
+    /// Through one step.
+    pub const PATHS: usize = 20_000;
+    /// Accesses, tests and choices on one path through a step.
+    pub const EVENTS: usize = 2_000;
+    /// Operators and table entries in the core program and its clauses.
+    pub const OUTPUT: usize = 4_000_000;
+    /// Elementary operations in one reading.
+    pub const WORK: usize = 60_000_000;
+}
+
+#[derive(Clone, Debug)]
+pub enum Halt {
+    /// The position is `None` for what comes from the command line.
+    Refused(Option<Position>, Box<Diagnostic>),
+    Limit(Limit),
+    /// No run gets a value from this evaluation: each fails on the way, or contradicts an earlier test.
+    Dead,
+    /// A value was assigned that lacks the parts into which its variable was split.
+    Reshape(Box<Class>),
+}
+
+pub type Reading<T> = Result<T, Halt>;
+
+impl Halt {
+    pub fn at(position: Position, message: impl Into<String>) -> Halt {
+        Halt::with(position, Diagnostic::general(message))
+    }
+
+    pub fn with(position: Position, diagnostic: Diagnostic) -> Halt {
+        Halt::Refused((position.line > 0).then_some(position), Box::new(diagnostic))
+    }
+
+    pub fn helped(position: Position, message: impl Into<String>, help: impl Into<String>) -> Halt {
+        Halt::with(position, Diagnostic::general(message).with_help(help))
+    }
+
+    pub fn over(position: Position, what: &str, limit: usize) -> Halt {
+        Halt::at(position, format!("this is over the limit on {what}, {limit}"))
+    }
+
+    pub fn into_error(self, files: &Files) -> Error {
+        match self {
+            Halt::Refused(None, diagnostic) => Error::Input(*diagnostic),
+            Halt::Refused(Some(position), diagnostic) => Error::Input(Diagnostic {
+                help: diagnostic.help,
+                ..Diagnostic::at(files, position, diagnostic.message)
+            }),
+            Halt::Limit(limit) => Error::Limit(limit),
+            Halt::Dead | Halt::Reshape(_) => unreachable!("each is caught by the pass that raises it"),
+        }
+    }
+}
+
+/// Counts work against [`most::WORK`] and the budget.
+pub struct Meter<'a> {
+    budget: &'a Budget,
+    spent: usize,
+    next_check: usize,
+}
+
+impl<'a> Meter<'a> {
+    pub fn new(budget: &'a Budget) -> Self {
+        Meter { budget, spent: 0, next_check: 0 }
+    }
+
+    pub fn is_spent(&self) -> bool {
+        self.spent > most::WORK
+    }
+
+    pub fn spend(&mut self, work: usize, at: Position) -> Reading<()> {
+        self.spent = self.spent.saturating_add(work);
+        if self.spent >= self.next_check {
+            if self.spent > most::WORK {
+                return Err(Halt::over(at, "operations in reading a model", most::WORK));
+            }
+            self.next_check = self.spent + 4096;
+            self.budget.check().map_err(Halt::Limit)?;
+        }
+        Ok(())
+    }
+}

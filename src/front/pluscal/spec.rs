@@ -1,0 +1,253 @@
+//! A model as TLC would be given it: the modules, the algorithm, and what the configuration asks.
+//!
+//! Invariant: each entry of the configuration is honoured, refused, or named in a note.
+
+use indexmap::IndexMap;
+use rustc_hash::FxBuildHasher;
+
+use super::halt::{Halt, Reading, most};
+use super::syntax::{self, Algorithm, Binder, Config, Definition, Expr, Kind, Mention};
+use super::value::{Name, Value};
+use crate::front::{Diagnostic, Files, Position, Settings};
+
+/// Modules whose operators are built in, or refused by name when they are used.
+const STANDARD: &[&str] = &["Naturals", "Integers", "Reals", "Sequences", "FiniteSets", "TLC", "Bags", "TLAPS"];
+
+/// Libraries that come with the TLA+ tools. A model may extend one that is not beside it.
+const LIBRARIES: &str = "TLCExt Toolbox Randomization RealTime Json IOUtils CSV NaturalsInduction WellFoundedInduction \
+    Functions Folds Relation Graphs Bitwise Combinatorics SequencesExt FiniteSetsExt BagsExt Apalache";
+
+/// The operator that guards every step, unless `--guard` says otherwise.
+const GUARD: &str = "ProcessEnabled";
+
+#[derive(Debug, Default)]
+pub struct Spec {
+    /// Constants are here too, defined as their values.
+    pub definitions: IndexMap<Name, Definition, FxBuildHasher>,
+    /// The declared constants, and the definitions that were given a value.
+    pub constants: Vec<Name>,
+    pub assumptions: Vec<Expr>,
+    /// Each is the name of a definition.
+    pub invariants: Vec<Expr>,
+    pub constraints: Vec<Expr>,
+    /// The guard, applied to `self`.
+    pub guard: Option<Expr>,
+    pub notes: Vec<String>,
+}
+
+/// Reads the main file, the modules that it extends, and the configuration.
+pub fn load(files: &mut Files, settings: &Settings) -> Reading<(Spec, Algorithm)> {
+    let mut loader = Loader { files, spec: Spec::default(), algorithm: None, seen: vec![0] };
+    loader.module(0)?;
+    let Loader { mut spec, algorithm, .. } = loader;
+    let mut algorithm = algorithm.ok_or_else(|| {
+        let at = Position { file: 0, line: 1, column: 1 };
+        Halt::helped(at, "there is no PlusCal algorithm here", "one starts with `--algorithm`; plain TLA+ is not read")
+    })?;
+    algorithm.definitions.drain(..).for_each(|definition| spec.define(definition));
+    let config = spec.find_config(files, settings)?;
+    spec.configure(config, settings)?;
+    Ok((spec, algorithm))
+}
+
+struct Loader<'f> {
+    files: &'f mut Files,
+    spec: Spec,
+    algorithm: Option<Algorithm>,
+    seen: Vec<u32>,
+}
+
+impl Loader<'_> {
+    fn module(&mut self, file: u32) -> Reading<()> {
+        let text = &self.files.get(file).text;
+        if self.algorithm.is_none() {
+            self.algorithm = syntax::algorithm(text, file)?;
+        }
+        let module = syntax::module(text, file)?;
+        for (name, at) in module.extends.iter().filter(|(name, _)| !STANDARD.contains(&&**name)) {
+            match self.files.open(&format!("{name}.tla")) {
+                Ok(other) if self.seen.contains(&other) => {}
+                Ok(_) if self.seen.len() == most::MODULES => return Err(Halt::over(*at, "modules", most::MODULES)),
+                Ok(other) => {
+                    self.seen.push(other);
+                    self.module(other)?;
+                }
+                Err(_) if name.ends_with("Theorems") || LIBRARIES.split(' ').any(|known| known == &**name) => {}
+                Err(reason) => return Err(Halt::at(*at, format!("the module {name} is missing: {reason}"))),
+            }
+        }
+        for (name, at) in module.constants {
+            let message = format!("the constant {name} has no value: give it one in the .cfg, or with -D {name}=VALUE");
+            if !self.spec.definitions.contains_key(&name) {
+                self.spec.constants.push(name.clone());
+                self.spec.set(name, Expr::refused(message, at));
+            }
+        }
+        for (name, at) in module.variables {
+            let message = format!("{name} is a variable of TLA+, not of the algorithm, which is not supported");
+            self.spec.set(name, Expr::refused(message, at));
+        }
+        self.spec.assumptions.extend(module.assumptions);
+        module.definitions.into_iter().for_each(|definition| self.spec.define(definition));
+        Ok(())
+    }
+}
+
+impl Spec {
+    /// TLA+ allows two definitions of a name only if they agree, or one is `LOCAL` to its module.
+    fn define(&mut self, mut definition: Definition) {
+        if self.definitions.get(&definition.name).is_some_and(|earlier| earlier.body != definition.body) {
+            let message = format!("{} is defined twice, which is not supported", definition.name);
+            definition.body = Expr::refused(message, definition.at);
+        }
+        self.definitions.insert(definition.name.clone(), definition);
+    }
+
+    fn set(&mut self, name: Name, body: Expr) {
+        self.definitions.insert(name.clone(), Definition { name, params: Vec::new(), at: body.at, body });
+    }
+
+    fn find_config(&mut self, files: &mut Files, settings: &Settings) -> Reading<Config> {
+        let main = &files.get(0).name;
+        let default = format!("{}.cfg", main.rsplit_once('.').map_or(&**main, |(stem, _)| stem));
+        match files.open(settings.cfg.as_ref().unwrap_or(&default)) {
+            Ok(file) => syntax::config(&files.get(file).text, file),
+            Err(reason) if settings.cfg.is_some() => Err(Halt::at(Position::default(), reason)),
+            Err(_) => {
+                let block = syntax::config_block(&files.get(0).text, 0)?;
+                let instead = if block.is_some() { "the file's CONFIG block" } else { "no configuration" };
+                self.notes.push(format!("There is no readable {default}, so {instead} was used."));
+                Ok(block.unwrap_or_default())
+            }
+        }
+    }
+
+    fn unknown(&self, what: &str, (name, at): &Mention) -> Halt {
+        let message = format!("{what} names {name}, which the module does not define");
+        Halt::with(*at, Diagnostic::general(message).suggesting(name, self.definitions.keys().map(|known| &**known)))
+    }
+
+    /// The definition that `mention` names, which must have `arity` parameters.
+    fn operator(&self, what: &str, mention: &Mention, arity: usize) -> Reading<&Definition> {
+        let definition = self.definitions.get(&mention.0).ok_or_else(|| self.unknown(what, mention))?;
+        match &definition.body.kind {
+            Kind::Refused(message) => Err(Halt::at(definition.body.at, message)),
+            _ if definition.params.len() == arity => Ok(definition),
+            _ => {
+                let wanted = if arity == 0 { "no parameters" } else { "one parameter, the process" };
+                Err(Halt::at(definition.at, format!("{what} names {}, which must have {wanted}", mention.0)))
+            }
+        }
+    }
+
+    fn predicate(&self, what: &str, mention: &Mention) -> Reading<Expr> {
+        Ok(Expr::name(mention.0.clone(), self.operator(what, mention, 0)?.at))
+    }
+
+    fn replace(&mut self, what: &str, mention: Mention, params: Vec<Name>, body: Expr) -> Reading<()> {
+        let name = mention.0.clone();
+        if !self.definitions.contains_key(&name) && super::eval::arity(&name).is_none() {
+            // TLC allows `m = m` for a model value that no module declares.
+            let itself = body.kind == Kind::Literal(Value::Model(name));
+            return if itself { Ok(()) } else { Err(self.unknown(what, &mention)) };
+        }
+        if params.is_empty() && !self.constants.contains(&name) && &*name != "defaultInitValue" {
+            self.constants.push(name.clone());
+        }
+        self.definitions.insert(name.clone(), Definition { name, params, at: body.at, body });
+        Ok(())
+    }
+
+    fn configure(&mut self, config: Config, settings: &Settings) -> Reading<()> {
+        let nowhere = Position::default();
+        self.set("defaultInitValue".into(), Expr::literal(Value::unset(), nowhere));
+        for (mention, value) in config.values {
+            self.replace("CONSTANT", mention, Vec::new(), value)?;
+        }
+        for (mention, other) in config.replacements {
+            let params = self.definitions.get(&other.0).ok_or_else(|| self.unknown("`<-`", &other))?.params.clone();
+            let args = params.iter().map(|param| Expr::name(param.clone(), other.1)).collect();
+            self.replace("CONSTANT", mention, params, Expr::new(Kind::Name(other.0), args, other.1))?;
+        }
+        for (name, text) in &settings.defines {
+            self.replace("-D", (name.as_str().into(), nowhere), Vec::new(), syntax::setting(name, text)?)?;
+        }
+        for name in &settings.invariants {
+            self.invariants.push(self.predicate("--invariant", &(name.as_str().into(), nowhere))?);
+        }
+        for (keyword, mention) in &config.entries {
+            self.entry(keyword, mention, settings)?;
+        }
+        let guard = settings.guard.as_deref().or(self.definitions.contains_key(GUARD).then_some(GUARD));
+        if let Some(name) = guard.filter(|&name| name != "none") {
+            let at = self.operator("--guard", &(name.into(), nowhere), 1)?.at;
+            self.guard = Some(Expr::new(Kind::Name(name.into()), vec![Expr::name("self".into(), at)], at));
+            self.notes.push(format!("{name}(self) guards every step; `--guard none` turns that off."));
+        }
+        Ok(())
+    }
+
+    fn entry(&mut self, keyword: &str, mention: &Mention, settings: &Settings) -> Reading<()> {
+        let (name, at) = mention;
+        match (keyword, &**name) {
+            ("INVARIANT", _) if !settings.invariants.is_empty() => {}
+            ("INVARIANT", _) => self.invariants.push(self.predicate(keyword, mention)?),
+            ("CONSTRAINT", _) => {
+                self.constraints.push(self.predicate(keyword, mention)?);
+                self.notes.push(format!("States outside CONSTRAINT {name} are checked, but take no step."));
+            }
+            ("SPECIFICATION", _) => {
+                let mut parts = Vec::new();
+                self.behaviour(&Expr::name(name.clone(), *at), &mut parts, &mut 1000)?;
+                if !parts.contains(&"Init") || !parts.contains(&"Next") {
+                    return Err(Halt::at(*at, format!("SPECIFICATION {name} lacks the algorithm's Init or its Next")));
+                }
+            }
+            ("INIT", "Init") | ("NEXT", "Next") if !self.definitions.contains_key(name) => {}
+            // Symmetry is found from the program, and an alias changes only how TLC prints.
+            ("SYMMETRY", _) => {}
+            ("PROPERTY", _) => self.notes.push(format!(
+                "PROPERTY {name} is not checked; `--hangs` looks for states in which no process can make progress."
+            )),
+            ("CHECK_DEADLOCK", _) => {
+                self.notes.push("CHECK_DEADLOCK is not checked; `--hangs` looks for deadlocks.".to_owned());
+            }
+            ("POSTCONDITION" | "_POSSIBLE", _) => self.notes.push(format!("{keyword} {name} is not checked.")),
+            ("VIEW" | "ALIAS", _) => {
+                self.notes.push(format!("{keyword} {name} is not used: whole states are checked."))
+            }
+            _ => return Err(Halt::at(*at, format!("{keyword} {name} is not supported"))),
+        }
+        Ok(())
+    }
+
+    /// Lists which of the translation's `Init` and `Next` a specification conjoins. All else in it
+    /// must be fairness, which rules out no reachable state.
+    fn behaviour(&self, expr: &Expr, parts: &mut Vec<&str>, fuel: &mut usize) -> Reading<()> {
+        let refusal = || Halt::at(expr.at, "a SPECIFICATION may add only fairness to the algorithm's own `Spec`");
+        *fuel = fuel.checked_sub(1).ok_or_else(refusal)?;
+        let translated = |expr: &Expr, name: &str| {
+            expr.as_name().is_some_and(|own| **own == *name) && !self.definitions.contains_key(name)
+        };
+        match &expr.kind {
+            _ if translated(expr, "Spec") => parts.extend(["Init", "Next"]),
+            _ if translated(expr, "Init") => parts.push("Init"),
+            Kind::And => return expr.args.iter().try_for_each(|arg| self.behaviour(arg, parts, fuel)),
+            Kind::Bind(Binder::All, patterns) => self.behaviour(&expr.args[patterns.len()], &mut Vec::new(), fuel)?,
+            Kind::Temporal("[]")
+                if expr.args[0].kind == Kind::Temporal("[...]_") && translated(&expr.args[0].args[0], "Next") =>
+            {
+                parts.push("Next");
+            }
+            Kind::Name(name) if name.starts_with("WF_") || name.starts_with("SF_") => {}
+            Kind::Name(name) => {
+                let mention = (name.clone(), expr.at);
+                let definition = self.definitions.get(name).ok_or_else(|| self.unknown("SPECIFICATION", &mention))?;
+                self.behaviour(&definition.body, parts, fuel)?;
+            }
+            Kind::Refused(message) => return Err(Halt::at(expr.at, message)),
+            _ => return Err(refusal()),
+        }
+        Ok(())
+    }
+}

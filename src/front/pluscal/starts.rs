@@ -1,0 +1,130 @@
+//! The processes of an algorithm, and its initial states.
+
+use super::control::{Body, PC, VarId};
+use super::eval::{Binding, Evaluator, Process, Scope, Sym, View};
+use super::halt::{Halt, Reading, most::PARTS};
+use super::syntax::Declaration;
+use super::value::{Form, List, Value};
+use crate::front::most;
+
+/// One process for each identifier. This also defines `ProcSet`.
+pub fn processes(evaluator: &mut Evaluator<'_>, atomic: bool, keeps_pc: bool) -> Reading<Vec<Process>> {
+    let mut processes: Vec<Process> = Vec::new();
+    for (body, Body { routine, .. }) in evaluator.control.bodies.iter().enumerate().filter(|(_, body)| body.is_process)
+    {
+        let head = &routine.head;
+        for id in choices(evaluator, head, &Scope::default())? {
+            let name = if head.each { format!("{}({id})", head.name) } else { head.name.to_string() };
+            if processes.len() == most::THREADS {
+                return Err(Halt::over(head.at, "processes", most::THREADS));
+            }
+            if processes.iter().any(|other| other.id.as_ref() == Some(&id)) {
+                return Err(Halt::at(head.at, format!("two processes have the identifier {id}")));
+            }
+            processes.push(Process { name, id: head.value.is_some().then_some(id), body, atomic, keeps_pc });
+        }
+    }
+    if processes.is_empty() {
+        let last = &evaluator.control.bodies[evaluator.control.bodies.len() - 1];
+        return Err(Halt::at(last.routine.head.at, "there are no processes: each set of identifiers is empty"));
+    }
+    if processes[0].id.is_some() {
+        evaluator.constants.insert("ProcSet", Value::set(processes.iter().filter_map(|process| process.id.clone())));
+    }
+    Ok(processes)
+}
+
+/// The values that `declaration` allows.
+fn choices<'a>(evaluator: &mut Evaluator<'a>, declaration: &'a Declaration, scope: &Scope<'a>) -> Reading<Vec<Value>> {
+    let Some(expr) = &declaration.value else { return Ok(vec![Value::unset()]) };
+    match evaluator.value(expr, scope)? {
+        Value::Set(items) if declaration.each => Ok(items.to_vec()),
+        _ if declaration.each => Err(Halt::at(expr.at, "this must be a set")),
+        value => Ok(vec![value]),
+    }
+}
+
+/// A start in the making: the variables so far, and the elements so far of the next.
+type Partial = (Vec<Option<Value>>, Vec<Value>);
+
+/// Every initial state, as a value for each variable.
+pub fn starts<'a>(evaluator: &mut Evaluator<'a>, processes: &[Process]) -> Reading<Vec<Vec<Value>>> {
+    let control = evaluator.control;
+    let mut starts: Vec<Partial> = vec![Partial::default()];
+    for id in VarId::range(control.variables.len()) {
+        let variable = control.variable(id);
+        let in_process = variable.body.filter(|&body| control.bodies[body].is_process);
+        let mut owners: Vec<&Process> =
+            processes.iter().filter(|p| in_process.is_none_or(|body| p.body == body)).collect();
+        owners.sort_by_key(|process| &process.id);
+        if !variable.per_process {
+            owners.truncate(1);
+        }
+        for owner in &owners {
+            if id == PC {
+                starts[0].1.push(Value::Str(control.label(control.bodies[owner.body].entry).translated.clone()));
+            } else {
+                starts = extend(evaluator, starts, id, owner)?;
+            }
+        }
+        let keys: List = owners.iter().filter_map(|process| process.id.clone()).collect();
+        for (values, elements) in &mut starts {
+            let elements = std::mem::take(elements);
+            values.push(match variable.per_process {
+                true => Some(Value::function(Form::Array, keys.clone(), elements)),
+                false => elements.into_iter().next(),
+            });
+        }
+    }
+    Ok(starts.into_iter().map(|(values, _)| values.into_iter().flatten().collect()).collect())
+}
+
+/// Each of `starts` with each value that `owner` can give to `variable`.
+fn extend<'a>(
+    evaluator: &mut Evaluator<'a>,
+    starts: Vec<Partial>,
+    id: VarId,
+    owner: &Process,
+) -> Reading<Vec<Partial>> {
+    let (control, mut extended) = (evaluator.control, Vec::new());
+    let variable = control.variable(id);
+    let declaration = variable.declaration.expect("only pc has no declaration");
+    let in_procedure = variable.body.is_some_and(|body| !control.bodies[body].is_process);
+    if in_procedure && declaration.each {
+        return Err(Halt::at(declaration.at, "a procedure's variable can't be initialised with `\\in`"));
+    }
+    for (values, elements) in starts {
+        let mut scope = Scope::default();
+        let siblings = variable.body.map_or(&[][..], |body| &control.bodies[body].variables);
+        for &sibling in siblings.iter().take_while(|&&sibling| sibling < id) {
+            let whole = values[sibling.index()].as_ref().expect("it was initialised earlier");
+            let own = owner.id.as_ref().filter(|_| variable.per_process).and_then(|id| whole.as_function()?.get(id));
+            scope =
+                scope.with(&control.variable(sibling).name, Binding::Value(Sym::Const(own.unwrap_or(whole).clone())));
+        }
+        if let Some(id) = owner.id.as_ref().filter(|_| variable.body.is_some()) {
+            scope = scope.with("self", Binding::Value(Sym::Const(id.clone())));
+        }
+        evaluator.view = View::Start(values.clone());
+        let choices = match choices(evaluator, declaration, &scope) {
+            // It may use a parameter, which has no value before the first call.
+            Err(Halt::Refused(..)) if in_procedure => vec![Value::unset()],
+            choices => choices?,
+        };
+        if extended.len() + choices.len() > most::STARTS {
+            return Err(Halt::over(declaration.at, "initial states", most::STARTS));
+        }
+        evaluator.spend((choices.len() + 1) * (values.len() + elements.len()), declaration.at)?;
+        if elements.iter().map(Value::weight).sum::<usize>() > PARTS {
+            return Err(Halt::over(declaration.at, "the parts of one value", PARTS));
+        }
+        extended.extend(choices.into_iter().map(|choice| (values.clone(), [&elements[..], &[choice]].concat())));
+    }
+    if extended.is_empty() {
+        return Err(Halt::at(
+            declaration.at,
+            format!("there is no initial state: {} has no value to take", variable.name),
+        ));
+    }
+    Ok(extended)
+}

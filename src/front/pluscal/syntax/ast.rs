@@ -1,0 +1,188 @@
+//! Syntax trees.
+
+use crate::front::Position;
+use crate::front::pluscal::value::{Name, Value};
+
+/// A name, and where it stands.
+pub type Mention = (Name, Position);
+
+/// All subexpressions are in `args`, so that a walk need not know every kind.
+#[derive(Clone, Debug)]
+pub struct Expr {
+    pub kind: Kind,
+    pub args: Vec<Expr>,
+    pub at: Position,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Kind {
+    Literal(Value),
+    /// A variable, or an operator and its arguments. Prefix and infix operators are named by their symbols.
+    Name(Name),
+    And,
+    Or,
+    /// Tests and their arms in turn, then perhaps an arm for when no test holds. `IF` is a case too.
+    Case,
+    Tuple,
+    Set,
+    Record(Vec<Name>),
+    RecordSet(Vec<Name>),
+    FunctionSet,
+    Product,
+    /// A function and a key. The key of `r.f` is the string `"f"`.
+    Index,
+    /// A function, then keys, then the new value.
+    Except,
+    /// A set for each pattern, then the body.
+    Bind(Binder, Vec<Pattern>),
+    /// The definition of a name with these parameters, then the body.
+    Let(Name, Vec<Name>),
+    Lambda(Vec<Name>),
+    /// An operator of actions or of temporal logic.
+    Temporal(&'static str),
+    /// What is refused if it is used, with the message.
+    Refused(String),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Binder {
+    All,
+    Exists,
+    Choose,
+    Filter,
+    Map,
+    Function,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Pattern {
+    Name(Name),
+    Tuple(Vec<Name>),
+}
+
+impl Pattern {
+    pub fn names(&self) -> &[Name] {
+        match self {
+            Pattern::Name(name) => std::slice::from_ref(name),
+            Pattern::Tuple(names) => names,
+        }
+    }
+}
+
+/// Positions don't count.
+impl PartialEq for Expr {
+    fn eq(&self, other: &Expr) -> bool {
+        self.kind == other.kind && self.args == other.args
+    }
+}
+
+impl Expr {
+    pub fn new(kind: Kind, args: Vec<Expr>, at: Position) -> Expr {
+        Expr { kind, args, at }
+    }
+
+    pub fn literal(value: Value, at: Position) -> Expr {
+        Expr::new(Kind::Literal(value), Vec::new(), at)
+    }
+
+    pub fn name(name: Name, at: Position) -> Expr {
+        Expr::new(Kind::Name(name), Vec::new(), at)
+    }
+
+    pub fn refused(message: String, at: Position) -> Expr {
+        Expr::new(Kind::Refused(message), Vec::new(), at)
+    }
+
+    /// The name, if this is one with no arguments.
+    pub fn as_name(&self) -> Option<&Name> {
+        match &self.kind {
+            Kind::Name(name) if self.args.is_empty() => Some(name),
+            _ => None,
+        }
+    }
+
+    /// Splits `x[i].f` into `x` and its keys.
+    pub fn path(&self) -> (&Expr, Vec<&Expr>) {
+        let (mut root, mut keys) = (self, Vec::new());
+        while root.kind == Kind::Index {
+            keys.push(&root.args[1]);
+            root = &root.args[0];
+        }
+        keys.reverse();
+        (root, keys)
+    }
+
+    pub fn mentions(&self, name: &str) -> bool {
+        self.as_name().is_some_and(|own| **own == *name) || self.args.iter().any(|arg| arg.mentions(name))
+    }
+}
+
+#[derive(Clone, Debug)]
+pub struct Definition {
+    pub name: Name,
+    pub params: Vec<Name>,
+    pub body: Expr,
+    pub at: Position,
+}
+
+/// `x`, `x = e` or `x \in e`.
+#[derive(Clone, Debug)]
+pub struct Declaration {
+    pub name: Name,
+    pub value: Option<Expr>,
+    /// The value is a set to choose from.
+    pub each: bool,
+    pub at: Position,
+}
+
+#[derive(Clone, Debug)]
+pub struct Statement {
+    pub action: Action,
+    pub exprs: Vec<Expr>,
+    pub blocks: Vec<Vec<Statement>>,
+    pub at: Position,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Action {
+    Label(Name),
+    /// Targets and values in turn.
+    Assign,
+    If,
+    While,
+    Either,
+    With {
+        name: Name,
+        each: bool,
+    },
+    Await,
+    Assert,
+    /// `skip`, and `print` with its expression.
+    Skip,
+    Goto(Name),
+    Call(Name),
+    Return,
+    Macro(Name),
+}
+
+/// A macro, a procedure or a process.
+#[derive(Clone, Debug)]
+pub struct Routine {
+    /// For a process, with its identifier or its set of them.
+    pub head: Declaration,
+    pub params: Vec<Declaration>,
+    pub variables: Vec<Declaration>,
+    pub body: Vec<Statement>,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Algorithm {
+    pub variables: Vec<Declaration>,
+    pub definitions: Vec<Definition>,
+    pub macros: Vec<Routine>,
+    pub procedures: Vec<Routine>,
+    /// The body of a uniprocess algorithm is a process with no identifier.
+    pub processes: Vec<Routine>,
+    /// The file's PlusCal options ask the translator to add missing labels.
+    pub add_labels: bool,
+}

@@ -1,0 +1,94 @@
+//! TLC's configuration files.
+
+use super::cursor::{Cursor, among};
+use super::module::header;
+use super::{Expr, Kind, Mention};
+use crate::front::Position;
+use crate::front::pluscal::halt::{Halt, Reading};
+use crate::front::pluscal::value::Value;
+
+const KEYWORDS: &str = "SPECIFICATION INIT NEXT CONSTANT CONSTANTS INVARIANT INVARIANTS CONSTRAINT CONSTRAINTS \
+    ACTION_CONSTRAINT ACTION_CONSTRAINTS PROPERTY PROPERTIES SYMMETRY VIEW ALIAS POSTCONDITION POSTCONDITIONS \
+    CHECK_DEADLOCK TYPE TYPE_CONSTRAINT _POSSIBLE _PERIODIC _RL_REWARD";
+
+#[derive(Debug, Default)]
+pub struct Config {
+    /// `NAME = value`.
+    pub values: Vec<(Mention, Expr)>,
+    /// `NAME <- Other`.
+    pub replacements: Vec<(Mention, Mention)>,
+    /// Every other keyword, in the singular, with each name that follows it.
+    pub entries: Vec<(String, Mention)>,
+}
+
+pub fn config(text: &str, file: u32) -> Reading<Config> {
+    Cursor::new(text, 0, file)?.config()
+}
+
+/// The configuration in a module's own file, after `---- CONFIG Name ----`.
+pub fn config_block(text: &str, file: u32) -> Reading<Option<Config>> {
+    let Some(start) = header(text, "CONFIG") else { return Ok(None) };
+    let mut cursor = Cursor::new(text, start, file)?;
+    cursor.advance();
+    cursor.name()?;
+    cursor.expect("----")?;
+    cursor.config().map(Some)
+}
+
+/// The value of `-D name=text`.
+pub fn setting(name: &str, text: &str) -> Reading<Expr> {
+    let parsed = Cursor::from(text, 0, Position::default()).and_then(|mut cursor| {
+        let value = cursor.value()?;
+        if cursor.ended() { Ok(value) } else { Err(cursor.unexpected("the end of the value")) }
+    });
+    parsed.map_err(|halt| match halt {
+        Halt::Refused(_, diagnostic) => Halt::at(Position::default(), format!("in -D {name}: {}", diagnostic.message)),
+        other => other,
+    })
+}
+
+impl Cursor<'_> {
+    fn sees_keyword(&self) -> bool {
+        among(KEYWORDS, self.peek().text)
+    }
+
+    fn config(&mut self) -> Reading<Config> {
+        let mut config = Config::default();
+        while !self.ended() {
+            if !self.sees_keyword() {
+                return Err(self.unexpected("a keyword such as CONSTANT or INVARIANT"));
+            }
+            let keyword = self.advance().text.replace("IES", "Y");
+            let keyword = keyword.trim_end_matches('S');
+            while !self.ended() && !self.sees_keyword() {
+                let name = self.name()?;
+                if keyword != "CONSTANT" {
+                    config.entries.push((keyword.to_owned(), name));
+                } else if self.eat("<-") {
+                    if self.sees("[") {
+                        return Err(Halt::at(self.at(), "a replacement inside one module, `<- [M]`, is not supported"));
+                    }
+                    config.replacements.push((name, self.name()?));
+                } else {
+                    self.expect("=")?;
+                    config.values.push((name, self.value()?));
+                }
+                self.eat(",");
+            }
+        }
+        Ok(config)
+    }
+
+    /// An expression in which each name is a model value.
+    fn value(&mut self) -> Reading<Expr> {
+        fn model_values(expr: &mut Expr) {
+            if let Some(name) = expr.as_name() {
+                expr.kind = Kind::Literal(Value::Model(name.clone()));
+            }
+            expr.args.iter_mut().for_each(model_values);
+        }
+        let mut expr = self.expr()?;
+        model_values(&mut expr);
+        Ok(expr)
+    }
+}

@@ -1,0 +1,16 @@
+//! From text to syntax trees: TLA+ modules, PlusCal algorithms and TLC configurations.
+//!
+//! Invariant: no tree is deeper than a small multiple of [`crate::front::most::NESTING`].
+
+mod algorithm;
+mod ast;
+mod config;
+mod cursor;
+mod expr;
+mod lexer;
+mod module;
+
+pub use algorithm::algorithm;
+pub use ast::*;
+pub use config::{Config, config, config_block, setting};
+pub use module::{Module, module};

@@ -1,0 +1,287 @@
+//! How the text of the algorithm uses its variables, which decides their split into locations.
+//!
+//! Invariant: this pass sees every statement, reachable or not, and each definition that one uses.
+//! So it is also where unknown names and unsupported constructs are refused.
+
+use std::collections::BTreeSet;
+
+use rustc_hash::FxHashSet;
+
+use super::control::{Control, NodeId, Op, PC, VarId};
+use super::eval::arity;
+use super::expand::check_arity;
+use super::halt::{Halt, Meter, Reading, most};
+use super::spec::Spec;
+use super::syntax::{Definition, Expr, Kind};
+use super::value::{Name, Value};
+use crate::front::Diagnostic;
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Key<'a> {
+    Field(&'a Name),
+    Index(&'a Expr),
+    /// The `[self]` that a process's own variable implies.
+    Own,
+}
+
+/// A variable, or a part of one.
+#[derive(Clone, Debug)]
+pub struct Path<'a> {
+    pub variable: VarId,
+    pub keys: Vec<Key<'a>>,
+}
+
+#[derive(Debug, Default)]
+pub struct Uses<'a> {
+    /// Read or written whole, with all that is inside.
+    pub whole: Vec<Path<'a>>,
+    /// Passed to an operator, or with one field read and another written in the same step.
+    pub together: Vec<Path<'a>>,
+    pub integers: BTreeSet<i64>,
+    pub strings: FxHashSet<&'a Name>,
+}
+
+impl Uses<'_> {
+    pub fn reads_pc(&self) -> bool {
+        self.whole.iter().any(|path| path.variable == PC)
+    }
+}
+
+/// The uses in the algorithm's statements and its guard.
+pub fn of_algorithm<'a>(spec: &'a Spec, control: &'a Control<'a>, meter: &mut Meter<'_>) -> Reading<Uses<'a>> {
+    let mut walk = Walk::new(spec, control, meter);
+    let mut seen = vec![false; control.nodes.len()];
+    for node in control.nodes.iter().filter(|node| matches!(node.op, Op::Label(_))) {
+        let mut scope = Scope::new();
+        if control.variable(PC).per_process {
+            scope.push(("self", None));
+        }
+        for &variable in &control.bodies[node.body].variables {
+            let keys = if control.variable(variable).per_process { vec![Key::Own] } else { Vec::new() };
+            scope.push((&control.variable(variable).name, Some(Path { variable, keys })));
+        }
+        walk.meter.spend(scope.len(), node.at)?;
+        walk.step(node.next[0], scope, &mut seen)?;
+    }
+    Ok(walk.uses)
+}
+
+/// The uses in invariants or constraints.
+pub fn of_predicates<'a>(
+    spec: &'a Spec,
+    control: &'a Control<'a>,
+    predicates: impl IntoIterator<Item = &'a Expr>,
+    meter: &mut Meter<'_>,
+) -> Reading<Uses<'a>> {
+    let mut walk = Walk::new(spec, control, meter);
+    predicates.into_iter().try_for_each(|predicate| walk.expr(predicate, &mut Scope::new()))?;
+    Ok(walk.uses)
+}
+
+/// The refusal of a name that means nothing where it stands.
+pub fn unknown<'n>(spec: &Spec, control: &Control<'_>, name: &str, bound: impl Iterator<Item = &'n str>) -> Diagnostic {
+    if matches!(name, "stack" | "vars" | "Init" | "Next" | "Spec") {
+        return Diagnostic::general(format!("{name}, from the algorithm's translation, is not supported"));
+    }
+    let mut known: Vec<&str> = spec.definitions.keys().map(|known| &**known).collect();
+    known.extend(control.variables.iter().map(|variable| &*variable.translated));
+    bound.for_each(|name| known.push(name));
+    Diagnostic::general(format!("`{name}` is not defined, or is an operator that is not supported"))
+        .suggesting(name, known)
+}
+
+/// The bound names, innermost last, each with the path that it stands for.
+type Scope<'a> = Vec<(&'a str, Option<Path<'a>>)>;
+
+struct Walk<'a, 'm, 'b> {
+    spec: &'a Spec,
+    control: &'a Control<'a>,
+    meter: &'m mut Meter<'b>,
+    uses: Uses<'a>,
+    /// The definitions that this step has used with no path for an argument, or is inside.
+    entered: FxHashSet<&'a str>,
+    inside: Vec<&'a str>,
+    depth: usize,
+}
+
+impl<'a, 'm, 'b> Walk<'a, 'm, 'b> {
+    fn new(spec: &'a Spec, control: &'a Control<'a>, meter: &'m mut Meter<'b>) -> Self {
+        let (uses, entered, inside) = Default::default();
+        Walk { spec, control, meter, uses, entered, inside, depth: 0 }
+    }
+
+    fn step(&mut self, first: NodeId, scope: Scope<'a>, seen: &mut [bool]) -> Reading<()> {
+        let (reads_from, mut writes) = (self.uses.whole.len(), Vec::new());
+        self.entered.clear();
+        if let Some(guard) = &self.spec.guard {
+            self.expr(guard, &mut scope.clone())?;
+        }
+        let mut todo = vec![(first, scope)];
+        while let Some((id, mut scope)) = todo.pop() {
+            let node = self.control.node(id);
+            if matches!(node.op, Op::Label(_)) || std::mem::replace(&mut seen[id.index()], true) {
+                continue;
+            }
+            for (index, expr) in node.exprs.iter().enumerate() {
+                if matches!(node.op, Op::Assign) && index % 2 == 0 {
+                    let path = self.path(expr, &mut scope)?.filter(|path| path.variable != PC);
+                    writes.push(path.ok_or_else(|| self.unassignable(expr, &scope))?);
+                } else if matches!(node.op, Op::Skip) {
+                    let before = (self.uses.whole.len(), self.uses.together.len(), self.entered.clone());
+                    self.expr(expr, &mut scope)?;
+                    self.uses.whole.truncate(before.0);
+                    self.uses.together.truncate(before.1);
+                    self.entered = before.2;
+                } else {
+                    self.expr(expr, &mut scope)?;
+                }
+            }
+            match node.op {
+                Op::With { name, .. } => scope.push((name, None)),
+                Op::Leave => drop(scope.pop()),
+                Op::Call(callee) => self.initialisers(callee)?,
+                _ => {}
+            }
+            self.meter.spend(scope.len() * node.next.len(), node.at)?;
+            todo.extend(node.next.iter().map(|&next| (next, scope.clone())));
+        }
+        for read in &self.uses.whole[reads_from..] {
+            self.meter.spend(writes.len(), self.control.node(first).at)?;
+            self.uses.together.extend(writes.iter().filter_map(|write| shared_record(read, write)));
+        }
+        self.uses.whole.extend(writes);
+        Ok(())
+    }
+
+    /// A call assigns the callee's variables.
+    fn initialisers(&mut self, callee: usize) -> Reading<()> {
+        let variables = || self.control.bodies[callee].variables.iter().map(|&id| self.control.variable(id));
+        let mut scope: Scope<'a> =
+            variables().map(|variable| (&*variable.name, None)).chain([("self", None)]).collect();
+        let values: Vec<_> = variables().filter_map(|variable| variable.declaration?.value.as_ref()).collect();
+        values.into_iter().try_for_each(|value| self.expr(value, &mut scope))
+    }
+
+    fn unassignable(&self, target: &Expr, scope: &Scope<'a>) -> Halt {
+        let name = target.path().0.as_name().map_or("this", |name| name);
+        let variables = self.control.variables[1..].iter().map(|variable| &*variable.name);
+        let known = variables.chain(scope.iter().filter(|(_, path)| path.is_some()).map(|(name, _)| *name));
+        let message = format!("{name} can't be assigned, as it is no variable of the algorithm");
+        Halt::with(target.at, Diagnostic::general(message).suggesting(name, known))
+    }
+
+    /// The path that `expr` is, if it is one. Its indices have then been walked.
+    fn path(&mut self, expr: &'a Expr, scope: &mut Scope<'a>) -> Reading<Option<Path<'a>>> {
+        let (root, keys) = expr.path();
+        let Some(name) = root.as_name() else { return Ok(None) };
+        let path = match scope.iter().rfind(|(bound, _)| **bound == **name) {
+            Some((_, path)) => path.clone(),
+            None => self.control.find(name).map(|variable| Path { variable, keys: Vec::new() }),
+        };
+        let Some(mut path) = path else { return Ok(None) };
+        for key in keys {
+            self.expr(key, scope)?;
+            path.keys.push(if let Kind::Literal(Value::Str(field)) = &key.kind {
+                Key::Field(field)
+            } else {
+                Key::Index(key)
+            });
+        }
+        Ok(Some(path))
+    }
+
+    fn expr(&mut self, expr: &'a Expr, scope: &mut Scope<'a>) -> Reading<()> {
+        self.meter.spend(1 + scope.len() / 8, expr.at)?;
+        if self.depth > most::RECURSION {
+            return Err(Halt::over(expr.at, "the depth of an evaluation", most::RECURSION));
+        }
+        let outer = scope.len();
+        self.depth += 1;
+        let result = self.inside_of(expr, scope);
+        self.depth -= 1;
+        scope.truncate(outer);
+        result
+    }
+
+    fn inside_of(&mut self, expr: &'a Expr, scope: &mut Scope<'a>) -> Reading<()> {
+        if let Some(path) = self.path(expr, scope)? {
+            self.uses.whole.push(path);
+            return Ok(());
+        }
+        let mut args = &expr.args[..];
+        let unbound = |names: &'a [Name]| names.iter().map(|name| (&**name, None));
+        match &expr.kind {
+            Kind::Refused(message) => return Err(Halt::at(expr.at, message)),
+            Kind::Temporal(operator) => {
+                return Err(Halt::at(expr.at, format!("`{operator}` is not supported: only states can be tested")));
+            }
+            Kind::Literal(Value::Int(number)) => _ = self.uses.integers.insert(*number),
+            Kind::Literal(Value::Str(text)) => _ = self.uses.strings.insert(text),
+            Kind::Name(name) if !scope.iter().any(|(bound, _)| **bound == **name) => {
+                return self.call(expr, name, scope);
+            }
+            Kind::Bind(_, patterns) => {
+                args[..patterns.len()].iter().try_for_each(|set| self.expr(set, scope))?;
+                scope.extend(patterns.iter().flat_map(|pattern| unbound(pattern.names())));
+                args = &args[patterns.len()..];
+            }
+            Kind::Let(name, params) => {
+                scope.push((name, None));
+                let outer = scope.len();
+                scope.extend(unbound(params));
+                self.expr(&args[0], scope)?;
+                scope.truncate(outer);
+                args = &args[1..];
+            }
+            Kind::Lambda(params) => scope.extend(unbound(params)),
+            Kind::Except => scope.push(("@", None)),
+            _ => {}
+        }
+        args.iter().try_for_each(|arg| self.expr(arg, scope))
+    }
+
+    /// A definition or a built-in operator. With no arguments it may itself be an argument.
+    fn call(&mut self, expr: &'a Expr, name: &'a str, scope: &mut Scope<'a>) -> Reading<()> {
+        let definition = self.spec.definitions.get(name);
+        if let Some(Definition { body: body @ Expr { kind: Kind::Refused(_), .. }, .. }) = definition {
+            return self.expr(body, scope);
+        }
+        let wanted = definition.map(|definition| definition.params.len()).or_else(|| arity(name)).ok_or_else(|| {
+            Halt::with(expr.at, unknown(self.spec, self.control, name, scope.iter().map(|(name, _)| *name)))
+        })?;
+        if !expr.args.is_empty() {
+            check_arity(name, wanted, expr.args.len(), expr.at)?;
+        }
+        let mut paths = Vec::new();
+        for arg in &expr.args {
+            let looks_inside = definition.is_some() || matches!(name, "DOMAIN" | "Len");
+            let path = if looks_inside { self.path(arg, scope)? } else { None };
+            if path.is_none() {
+                self.expr(arg, scope)?;
+            }
+            paths.push(path);
+        }
+        let Some(definition) = definition else { return Ok(()) };
+        self.uses.together.extend(paths.iter().flatten().cloned());
+        if self.inside.contains(&name) {
+            self.uses.whole.extend(paths.into_iter().flatten());
+            return Ok(());
+        }
+        if paths.iter().all(Option::is_none) && !self.entered.insert(name) {
+            return Ok(());
+        }
+        paths.resize(definition.params.len(), None);
+        self.inside.push(name);
+        self.expr(&definition.body, &mut definition.params.iter().map(|param| &**param).zip(paths).collect())?;
+        self.inside.pop();
+        Ok(())
+    }
+}
+
+/// The record in which `read` and `write` name different fields, if they reach it by the same keys.
+fn shared_record<'a>(read: &Path<'a>, write: &Path<'a>) -> Option<Path<'a>> {
+    let common = read.keys.iter().zip(&write.keys).take_while(|(a, b)| a == b).count();
+    let is_field = |path: &Path<'a>| matches!(path.keys.get(common), Some(Key::Field(_)));
+    (read.variable == write.variable && is_field(read) && is_field(write))
+        .then(|| Path { variable: read.variable, keys: read.keys[..common].to_vec() })
+}
