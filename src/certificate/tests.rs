@@ -99,6 +99,9 @@ fn broken_syntax_is_refused() {
 #[test]
 fn a_program_names_only_what_exists() {
     refused("(plain 1)", "(plain ^2)", "no location 2");
+    refused("(7 (0 -1)", "(^8 (0 -1)", "no place 8");
+    refused("(0 -1) (1 2)", "(0 -1) (^2 2)", "no register 2");
+    refused("(spins", "(spins (1 (^2))", "no place 2");
     refused("(assign 0", "(assign ^2", "no register 2");
     refused("(r 1)", "(r ^2)", "no register 2");
     refused("(r 1)", "^(pc 0)", "over `(r");
@@ -133,8 +136,8 @@ fn starts_and_claims_fit_the_program() {
 fn sets_and_registers_come_in_order() {
     refused("(at 0 x5)", "(at 0 x5) (at ^0 x5)", "rising order");
     refused("(latest 1 x0)", "(latest 1 x0) (latest ^0 x1)", "rising order");
-    refused("(0 -1) (7 2)", "(7 2) (^0 -1)", "rising order");
-    refused("(0 -1) (7 2)", "^(0 0)", "not 0");
+    refused("(0 -1) (1 2)", "(1 2) (^0 -1)", "rising order");
+    refused("(0 -1) (1 2)", "^(0 0)", "not 0");
 }
 
 #[test]

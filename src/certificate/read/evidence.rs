@@ -1,32 +1,41 @@
 //! Reads witnesses and bases.
 //!
-//! Invariant: nothing here looks at the program, so an index may name something that does not exist.
+//! Invariant: a state of a thread that exists fits that thread. Any other index may name something that does not exist.
 
 use super::program::value;
 use crate::certificate::syntax::{Items, Node, Read};
 use crate::certificate::{Basis, Cube, Entry, List, Need, Opt, Renaming, Set, Tree, Writer, most};
 use crate::machine::{Move, Witness};
-use crate::program::{Component, Loc, Place, Reg, Snapshot, Tid};
+use crate::program::{Component, Loc, Place, Program, Reg, Snapshot, Thread, Tid};
 
-pub fn witness<'s>(items: &mut Items<'s>) -> Read<'s, Witness> {
+pub fn witness<'s>(items: &mut Items<'s>, program: &Program) -> Read<'s, Witness> {
     let step = |items: &mut Items<'s>| {
         Ok(Move { thread: Tid(items.next()?.index()?), choice: items.next()?.at_most(most::STAMP, "stamps")? })
+    };
+    let spin = |items: &mut Items<'s>| {
+        let thread = Tid(items.next()?.index()?);
+        Ok((thread, items.rest(|node| state(node, program.threads.get(thread.index())))?))
     };
     Ok(Witness {
         start: items.form("start", |items| items.next()?.index())? as usize,
         moves: items.each("steps", |node| node.list(step))?,
-        spins: items.each("spins", |node| node.list(|items| Ok((Tid(items.next()?.index()?), items.rest(state)?))))?,
+        spins: items.each("spins", |node| node.list(spin))?,
     })
 }
 
-fn state<'s>(node: Node<'s>) -> Read<'s, Snapshot> {
+fn state<'s>(node: Node<'s>, thread: Option<&Thread>) -> Read<'s, Snapshot> {
+    let (places, registers) = thread.map_or((usize::MAX, usize::MAX), |thread| (thread.code.len(), thread.registers));
     node.list(|items| {
-        let place = Place(items.next()?.index()?);
+        let place = Place(items.next()?.below(places, "place")?);
         let mut previous = None;
         let registers = items.rest(|node| {
-            node.list(|items| match (Reg(rising(items.next()?, &mut previous)?), items.next()?.int()?) {
-                (_, 0) => node.refuse("a state lists only the registers that are not 0"),
-                entry => Ok(entry),
+            node.list(|items| {
+                let reg = items.next()?;
+                reg.below(registers, "register")?;
+                match (Reg(rising(reg, &mut previous)?), items.next()?.int()?) {
+                    (_, 0) => node.refuse("a state lists only the registers that are not 0"),
+                    entry => Ok(entry),
+                }
             })
         })?;
         Ok(Snapshot { place, registers })
@@ -38,10 +47,15 @@ fn rising<'s>(node: Node<'s>, previous: &mut Option<u32>) -> Read<'s, u32> {
     if previous.replace(index) < Some(index) { Ok(index) } else { node.expected("rising order, with no repeats") }
 }
 
-pub fn basis<'s>(items: &mut Items<'s>) -> Read<'s, Basis> {
+pub fn basis<'s>(items: &mut Items<'s>, program: &Program) -> Read<'s, Basis> {
+    let mut threads = program.threads.iter();
+    let states = |table: Node<'s>| {
+        let thread = threads.next();
+        table.each(|node| state(node, thread))
+    };
     Ok(Basis {
         values: items.each("values", |table| table.each(value))?,
-        states: items.each("states", |table| table.each(state))?,
+        states: items.each("states", states)?,
         renamings: items.each("renamings", |node| node.form("renaming", renaming))?,
         cubes: items.each("cubes", |node| node.form("cube", entry))?,
         constraint: items.form("constraint", |items| tree(items.next()?))?,

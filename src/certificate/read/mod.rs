@@ -108,9 +108,9 @@ fn claim<'s>(items: &mut Items<'s>) -> Read<'s, Claim> {
 fn proof<'s>(items: &mut Items<'s>, claim: Claim, program: &Program) -> Read<'s, Proof> {
     let clauses = items.each("property", |node| program::condition(node, program))?;
     let evidence = if claim.reachable {
-        Evidence::Witness(items.form("witness", evidence::witness)?)
+        Evidence::Witness(items.form("witness", |items| evidence::witness(items, program))?)
     } else {
-        Evidence::Basis(Box::new(items.form("basis", evidence::basis)?))
+        Evidence::Basis(Box::new(items.form("basis", |items| evidence::basis(items, program))?))
     };
     Ok(Proof { model: claim.model, property: Property { clauses, ..claim.property }, evidence })
 }
