@@ -14,6 +14,7 @@ mod prover;
 mod reached;
 mod roots;
 mod sampler;
+mod shrink;
 mod symmetry;
 mod witness;
 mod world;
@@ -21,6 +22,7 @@ mod world;
 use driver::Problem;
 pub use driver::backward;
 pub use reached::reached;
+pub use shrink::shrink;
 
 use crate::certificate::Basis;
 use crate::limits::{Budget, Limit};
