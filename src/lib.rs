@@ -12,6 +12,7 @@ pub mod cli;
 mod coq;
 mod cube;
 mod decide;
+mod explain;
 mod front;
 mod limits;
 mod litmus;

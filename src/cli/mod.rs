@@ -6,6 +6,7 @@
 mod args;
 mod check;
 mod destinations;
+mod explain;
 mod export;
 mod litmus;
 mod memory;
@@ -36,6 +37,8 @@ enum Command {
     Verify(verify::Args),
     /// Write a folder in which `make` replays a certificate with Coq alone
     Export(export::Args),
+    /// Say what a certificate proves and why, in the terms of its source
+    Explain(explain::Args),
     /// List the final states of C litmus tests, as herd7 does
     Litmus(litmus::Args),
     /// Print a completion script for a shell
@@ -71,6 +74,7 @@ pub fn main() -> ExitCode {
         Command::Check(args) => check::run(*args),
         Command::Verify(args) => verify::run(args),
         Command::Export(args) => export::run(args),
+        Command::Explain(args) => explain::run(args),
         Command::Litmus(args) => litmus::run(args),
         Command::Completions { shell } => {
             let mut script = Vec::new();

@@ -1,0 +1,98 @@
+//! `sracert explain`. A certificate that the built-in checker rejects is not explained, and no file is written.
+
+use std::path::{Path, PathBuf};
+
+use super::args::{Jobs, Limits};
+use super::watch::{Stopped, watch};
+use super::{Status, destinations, output};
+use crate::certificate::{Certificate, Evidence};
+use crate::check;
+use crate::explain::Explanation;
+use crate::front::Diagnostic;
+use crate::limits::{Budget, Limit};
+use crate::report::Text;
+use crate::report::audit::Audit;
+
+#[derive(clap::Args, Clone)]
+pub struct Args {
+    #[arg(value_name = "CERT")]
+    certificate: PathBuf,
+    /// Also write a page that stands alone. For a witness, it steps through the execution graph beside the source
+    #[arg(long, value_name = "FILE")]
+    html: Option<PathBuf>,
+    /// Also write the execution graph of a witness, for Graphviz
+    #[arg(long, value_name = "FILE")]
+    dot: Option<PathBuf>,
+    /// Leave nothing out: every fact, claim and instruction, and the text of the source
+    #[arg(long)]
+    all: bool,
+    #[command(flatten)]
+    jobs: Jobs,
+    #[command(flatten)]
+    limits: Limits,
+}
+
+/// The text to print, and the files to write.
+type Explained = (Text, Vec<(PathBuf, String)>);
+
+enum Failure {
+    Input(Diagnostic),
+    Check(check::Error),
+}
+
+pub fn run(args: Args) -> Status {
+    if let Err(error) = args.probe() {
+        return output::refuse(&error);
+    }
+    let (file, limits) = (args.certificate.display().to_string(), args.limits);
+    let stopped = match watch(&file, &limits, move |budget| args.explain(budget)).result {
+        Ok(Ok((text, files))) => {
+            // The files come first, so that they are there even if a pager closes the pipe.
+            let saved = files.iter().try_for_each(|(path, contents)| output::save(path, contents));
+            output::out(&text);
+            return saved.map_or_else(|error| output::refuse(&error), |()| Status::Success);
+        }
+        Ok(Err(Failure::Input(error))) => return output::refuse(&error),
+        Ok(Err(Failure::Check(check::Error::Limit(limit)))) => limit.into(),
+        Ok(Err(Failure::Check(rejected))) => {
+            let mut text = Audit::rejected(&file, rejected.to_string()).text;
+            output::out(text.line("  It proves nothing, so there is nothing to explain."));
+            return Status::Refuted;
+        }
+        Err(stopped) => stopped,
+    };
+    let advice = match stopped {
+        Stopped::Limit(Limit::Memory) => "raise --memory",
+        Stopped::Limit(_) => "raise --timeout",
+        Stopped::Panicked => "please report it, with this certificate",
+    };
+    output::out(&Audit::unknown(&file, stopped.to_string(), advice).text);
+    Status::Unknown
+}
+
+impl Args {
+    fn probe(&self) -> Result<(), Diagnostic> {
+        let absolute = |path: &Option<PathBuf>| std::path::absolute(path.as_ref()?).ok();
+        if self.html.is_some() && absolute(&self.html) == absolute(&self.dot) {
+            return Err(Diagnostic::general("--html and --dot name the same file"));
+        }
+        let writable = |path: &Path| destinations::spare(path, &self.certificate).and_then(|()| output::probe(path));
+        self.html.iter().chain(&self.dot).try_for_each(|path| writable(path))
+    }
+
+    fn explain(self, budget: &Budget) -> Result<Explained, Failure> {
+        let certificate = Certificate::load(&self.certificate).map_err(Failure::Input)?;
+        let file = self.certificate.display().to_string();
+        if self.dot.is_some() && matches!(certificate.proof.evidence, Evidence::Basis(_)) {
+            let error = Diagnostic::general(format!("--dot draws a run, and {file} claims that there is none"));
+            return Err(Failure::Input(error.with_help("for a basis, --html writes a page with its invariant")));
+        }
+        let explanation =
+            Explanation::new(&certificate, self.all, self.jobs.count(), budget).map_err(Failure::Check)?;
+        // A page may be passed on, so it holds no path of this machine.
+        let name = self.certificate.file_name().unwrap_or_default().to_string_lossy();
+        let page = self.html.map(|path| (path, explanation.html(&name)));
+        let graph = self.dot.and_then(|path| Some((path, explanation.dot()?)));
+        Ok((explanation.text(&file), page.into_iter().chain(graph).collect()))
+    }
+}

@@ -1,0 +1,118 @@
+//! Lays an execution graph out: a column for each thread, and a row for each node in the order of the run.
+//!
+//! Invariant: row `n` holds node `n`, so a page can lay its own rows over the drawing. Lengths are in pixels.
+
+use unicode_width::UnicodeWidthStr;
+
+use super::graph::{Edge, Graph, Relation};
+use super::terminal::cut;
+
+pub const ROW: f64 = 52.0;
+/// An initial write needs less room, as no `po` edge leads to it.
+const INITIAL_ROW: f64 = 30.0;
+const HALF_HEIGHT: f64 = 12.0;
+/// Of a 13-pixel monospaced font.
+const CHARACTER: f64 = 7.9;
+const MARGIN: f64 = 64.0;
+const GUTTER: f64 = 72.0;
+const MOST_CHARACTERS: usize = 40;
+
+pub struct Drawing {
+    pub width: f64,
+    pub height: f64,
+    /// The height of the initial writes' rows together.
+    pub top: f64,
+    /// Each column's title and middle.
+    pub columns: Vec<(String, f64)>,
+    pub boxes: Vec<Frame>,
+    pub arrows: Vec<Arrow>,
+}
+
+pub struct Frame {
+    /// Of its middle.
+    pub x: f64,
+    pub y: f64,
+    pub width: f64,
+    pub text: String,
+    pub class: &'static str,
+}
+
+pub struct Arrow {
+    pub relation: Relation,
+    pub in_cycle: bool,
+    /// In the syntax of SVG.
+    pub path: String,
+    pub label: (f64, f64),
+}
+
+type Point = (f64, f64);
+
+impl Drawing {
+    pub fn new(graph: &Graph) -> Drawing {
+        let initial = graph.nodes.iter().take_while(|node| node.column.is_none()).count();
+        let titles = (initial > 0).then_some("initially").into_iter().chain(graph.threads.iter().map(String::as_str));
+        let titles: Vec<String> = titles.map(|title| cut(title, MOST_CHARACTERS)).collect();
+        let column = |index: usize| graph.nodes[index].column.map_or(0, |column| column + usize::from(initial > 0));
+        let width = |text: &str| (text.width() as f64 * CHARACTER + 14.0).round();
+        let top = initial as f64 * INITIAL_ROW;
+
+        let mut widths: Vec<f64> = titles.iter().map(|title| width(title)).collect();
+        let mut boxes = Vec::new();
+        for (index, node) in graph.nodes.iter().enumerate() {
+            let text = cut(&node.text, MOST_CHARACTERS);
+            let (y, class) = match index.checked_sub(initial) {
+                None => ((index as f64 + 0.5) * INITIAL_ROW, "initial"),
+                Some(row) if node.step.is_none() => (top + (row as f64 + 0.5) * ROW, "pending"),
+                Some(row) => (top + (row as f64 + 0.5) * ROW, if node.stale { "stale" } else { "event" }),
+            };
+            widths[column(index)] = widths[column(index)].max(width(&text));
+            boxes.push(Frame { x: 0.0, y, width: width(&text), text, class });
+        }
+        let mut right = MARGIN;
+        let middle = |width: &f64| {
+            right += width + GUTTER;
+            right - GUTTER - width / 2.0
+        };
+        let middles: Vec<f64> = widths.iter().map(middle).collect();
+        boxes.iter_mut().enumerate().for_each(|(index, frame)| frame.x = middles[column(index)]);
+
+        let cycle: std::collections::BTreeSet<&Edge> = graph.cycle.iter().collect();
+        let arrow = |edge: &Edge| {
+            let [a, b, c, d] = curve(edge.relation, &boxes[edge.from], &boxes[edge.to], widths[column(edge.from)]);
+            let path =
+                format!("M{:.0} {:.0}C{:.0} {:.0} {:.0} {:.0} {:.0} {:.0}", a.0, a.1, b.0, b.1, c.0, c.1, d.0, d.1);
+            let middle = |a: f64, b: f64, c: f64, d: f64| ((a + 3.0 * (b + c) + d) / 8.0).round();
+            let label = (middle(a.0, b.0, c.0, d.0), middle(a.1, b.1, c.1, d.1));
+            Arrow { relation: edge.relation, in_cycle: cycle.contains(edge), path, label }
+        };
+        let arrows = graph.edges.iter().map(arrow).collect();
+        let height = top + (graph.nodes.len() - initial) as f64 * ROW;
+        Drawing { width: right, height, top, columns: titles.into_iter().zip(middles).collect(), boxes, arrows }
+    }
+}
+
+/// The four points of a Bézier curve. Each relation has a track of its own, so parallel edges stay apart.
+fn curve(relation: Relation, from: &Frame, to: &Frame, column: f64) -> [Point; 4] {
+    let track = match relation {
+        Relation::Po => {
+            let (start, end) = ((from.x, from.y + HALF_HEIGHT), (to.x, to.y - HALF_HEIGHT));
+            return [start, start, (end.0, end.1 - 1.0), end];
+        }
+        Relation::Rf => -1.0,
+        Relation::Mo => 1.0,
+        Relation::Fr | Relation::Race => 0.0,
+    };
+    let side = |frame: &Frame, direction: f64| (frame.x + direction * frame.width / 2.0, frame.y + 7.0 * track);
+    if from.x == to.x {
+        // Round the side of the column.
+        let direction = if relation == Relation::Rf { 1.0 } else { -1.0 };
+        let reach = from.x + direction * (column / 2.0 + 18.0 + ((to.y - from.y).abs() / 12.0).min(26.0));
+        let (start, end) = (side(from, direction), side(to, direction));
+        return [start, (reach, start.1), (reach, end.1), end];
+    }
+    let direction = (to.x - from.x).signum();
+    let (start, end) = (side(from, direction), side(to, -direction));
+    let reach = direction * GUTTER * 0.6;
+    let shift = 14.0 * track * -direction;
+    [start, (start.0 + reach + shift, start.1), (end.0 - reach + shift, end.1), end]
+}

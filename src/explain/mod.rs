@@ -1,0 +1,198 @@
+//! What a certificate proves and why, for a person: in the terminal, as a page, and as a graph.
+//!
+//! Invariant: an [`Explanation`] exists only for a certificate that the built-in checker accepts, and it uses the
+//! source's names only if that source compiles to the certificate's program and properties.
+
+pub mod coverage;
+mod drawing;
+mod facts;
+mod graph;
+mod listing;
+mod page;
+mod stands;
+mod story;
+mod terminal;
+#[cfg(test)]
+mod tests;
+
+use crate::certificate::{Certificate, Evidence};
+use crate::decide::claims::{self, Unsourced};
+use crate::front::File;
+use crate::limits::{Budget, Phase};
+use crate::program::Model;
+use crate::report::theorem::Statement;
+use crate::report::{Naming, list, model_name};
+use crate::{check, search};
+use facts::Invariant;
+use listing::Section;
+use story::Story;
+
+/// How many claims have their evidence explained, unless all is asked for.
+const MOST_CLAIMS: usize = 5;
+/// How many names a sentence lists.
+const MOST_NAMES: usize = 4;
+
+pub struct Explanation {
+    /// Leave nothing out, however long.
+    all: bool,
+    /// Such as `lock.sra is safe under SRA`.
+    headline: String,
+    statement: Statement,
+    /// Why the source that the certificate carries says nothing about its program.
+    unsourced: Option<Unsourced>,
+    /// The source or, if that is of no use, the core program.
+    files: Vec<File>,
+    /// One for each of the first claims.
+    reasons: Vec<Reason>,
+    /// What the proof does not exercise, if the main claim has a basis and a source.
+    gaps: Option<Vec<String>>,
+    listing: Vec<Section>,
+}
+
+/// Why one claim holds.
+struct Reason {
+    title: String,
+    evidence: Why,
+}
+
+enum Why {
+    Run(Box<Story>),
+    /// With sentences on how to read it.
+    Invariant(Invariant, Vec<String>),
+}
+
+impl Explanation {
+    pub fn new(certificate: &Certificate, all: bool, jobs: usize, budget: &Budget) -> Result<Self, check::Error> {
+        check::certificate(certificate, jobs, budget)?;
+        budget.enter(Phase::Reading);
+        let sourced = claims::carried(certificate, budget)?;
+        let statement = Statement::new(certificate, sourced.as_ref().ok());
+        let (compiled, unsourced) = match sourced {
+            Ok(sourced) => (sourced.compiled, None),
+            Err(why) => (listing::without_source(&certificate.program), Some(why)),
+        };
+        let naming = &Naming::new(&compiled);
+        let (subject, model) = (&compiled.source.files[0].name, certificate.proof.model);
+        let headline = match statement.verdict {
+            "outcomes" => format!("the final states of {subject} under {}", model_name(model)),
+            verdict => format!("{subject} is {verdict} under {}", model_name(model)),
+        };
+
+        let mut reasons = Vec::new();
+        for (proof, number) in certificate.proofs().zip(1..).take(if all { usize::MAX } else { MOST_CLAIMS }) {
+            let claim = if certificate.also.is_empty() { String::new() } else { format!(" of claim {number}") };
+            reasons.push(match &proof.evidence {
+                Evidence::Witness(witness) => {
+                    let story = Story::new(naming, proof, witness, budget)?;
+                    let line = story.position.map_or(String::new(), |position| format!(" ({})", naming.line(position)));
+                    Reason {
+                        title: format!("The run{claim}: {}{line}", story.summary),
+                        evidence: Why::Run(story.into()),
+                    }
+                }
+                Evidence::Basis(basis) => {
+                    let invariant = Invariant::new(naming, basis, budget)?;
+                    let guide = guide(&invariant, proof.model);
+                    Reason { title: format!("The invariant{claim}"), evidence: Why::Invariant(invariant, guide) }
+                }
+            });
+        }
+        let mut gaps = None;
+        if unsourced.is_none() && matches!(certificate.proof.evidence, Evidence::Basis(_)) {
+            let found = coverage::gaps(&compiled, &search::reached(&compiled.program, model, budget)?);
+            gaps = Some(found.iter().map(|gap| format!("{}: {}", naming.line(gap.position), gap.text)).collect());
+        }
+        let listing = listing::sections(certificate, naming, unsourced.is_none());
+        Ok(Explanation { all, headline, statement, unsourced, files: compiled.source.files, reasons, gaps, listing })
+    }
+
+    /// The execution graph of the main claim, if that has a witness.
+    pub fn dot(&self) -> Option<String> {
+        let Why::Run(story) = &self.reasons[0].evidence else { return None };
+        Some(story.graph.dot(&format!("{}: {}", self.headline, story.summary)))
+    }
+
+    /// Whether the source compiles to the program, in sentences.
+    fn provenance(&self) -> [String; 2] {
+        match &self.unsourced {
+            None => [
+                "The source that the certificate carries compiles to exactly its program and properties.".to_owned(),
+                "To hold it against a file of your own, run `sracert verify CERT --source FILE`.".to_owned(),
+            ],
+            Some(why) => [
+                format!("The certificate proves nothing about the source that it carries: {why}."),
+                "That text is ignored here. Threads are T0, T1, …, locations x0, x1, …, and lines count instructions."
+                    .to_owned(),
+            ],
+        }
+    }
+
+    /// The first `most` of `items`, and what to say of the rest.
+    fn first<'a, T>(&self, items: &'a [T], most: usize, noun: &str) -> (&'a [T], Option<String>) {
+        let shown = if self.all { items.len() } else { most.min(items.len()) };
+        (&items[..shown], more(items.len() - shown, noun))
+    }
+
+    fn more_claims(&self) -> Option<String> {
+        more(self.statement.theorems.len() - self.reasons.len(), "explained claim")
+    }
+
+    /// The listing as far as `most` rows, and what to say of the rest.
+    fn first_rows(&self, most: usize) -> (Vec<(&str, &[listing::Row])>, Option<String>) {
+        // So that one long part does not crowd out the others.
+        let (mut left, mut hidden, share) = (most, 0, most / 2);
+        let mut sections = Vec::new();
+        for section in &self.listing {
+            let (rows, _) = self.first(&section.rows, left.min(share), "");
+            (left, hidden) = (left.saturating_sub(rows.len()), hidden + section.rows.len() - rows.len());
+            if !rows.is_empty() {
+                sections.push((&*section.title, rows));
+            }
+        }
+        (sections, more(hidden, "row"))
+    }
+}
+
+const CHECKED: &str = "The built-in checker accepts this certificate. Coq was not run: `sracert verify` does that.";
+const NO_GAPS: &str = "Nothing: sample runs reached every label, assertion and thread end that they should.";
+
+fn more(hidden: usize, noun: &str) -> Option<String> {
+    (hidden > 0).then(|| format!("… --all shows {hidden} more {noun}{}.", if hidden == 1 { "" } else { "s" }))
+}
+
+/// Such as `a, b, c or 9 more`.
+fn abridged(mut items: Vec<String>, conjunction: &str) -> String {
+    if items.len() > MOST_NAMES {
+        let rest = items.split_off(MOST_NAMES - 1).len();
+        items.push(format!("{rest} more"));
+    }
+    list(&items, conjunction)
+}
+
+/// How to read an invariant.
+fn guide(invariant: &Invariant, model: Model) -> Vec<String> {
+    let mut guide = vec![match invariant.facts.len() {
+        0 => "None is needed: no state is bad, whichever of a location's values each read takes.".to_owned(),
+        _ => "These facts hold at the start, every step keeps them, and together they rule out each bad state."
+            .to_owned(),
+    }];
+    let has = |word| invariant.facts.iter().any(|fact| fact.contains(word));
+    if has(" at ") {
+        guide.push(
+            "A thread is at its next access, choice or step that a property sees. #N is a core instruction.".into(),
+        );
+    }
+    if model != Model::Sc && has(" read ") {
+        guide.push("What a thread can read is what it could read now, in that order, if nobody wrote.".to_owned());
+    }
+    if !invariant.renamings.is_empty() {
+        let renamings = abridged(invariant.renamings.iter().map(|moves| format!("({moves})")).collect(), "or");
+        guide.push(format!("Up to symmetry: each also holds after {renamings}, with locations and values to match."));
+    }
+    if model == Model::Ra {
+        guide.push(
+            "The proof is under SRA. It also shows that no write/write race occurs, so RA has the same runs.".into(),
+        );
+    }
+    guide
+}

@@ -1,0 +1,203 @@
+//! A witness, shrunk and put into words.
+//!
+//! Invariant: the run that is told has passed the built-in checker against the claim's own property.
+
+use std::collections::BTreeSet;
+
+use super::graph::Graph;
+use super::listing::{Printer, line_number};
+use crate::certificate::Proof;
+use crate::check::{self, Violation};
+use crate::decide::Fault;
+use crate::front::{Cause, CauseKind, Format, Position};
+use crate::limits::Budget;
+use crate::machine::{Machine, Run, Witness};
+use crate::program::{Expr, Loc, Mark, Model, Tid};
+use crate::report::fault::Account;
+use crate::report::trace::{Action, Event, Trace};
+use crate::report::{Naming, Text, count};
+use crate::search;
+
+/// How many locations or registers are listed after a step.
+const MOST_VALUES: usize = 16;
+
+pub struct Story {
+    /// What is true at the end.
+    pub summary: String,
+    /// Of what `summary` is about, if the source has it.
+    pub position: Option<Position>,
+    /// Says so, if the certificate's own run is another.
+    pub shrunk: Option<String>,
+    /// The values that the run starts from, if the program has several starts.
+    pub start: Option<String>,
+    pub steps: Vec<Step>,
+    /// Where each thread stands at the end, and the details of a race or a hang.
+    pub ending: Text,
+    /// Whether SC could have produced the run, in sentences.
+    pub under_sc: Vec<String>,
+    pub graph: Graph,
+}
+
+pub struct Step {
+    /// An index into the graph's threads.
+    pub column: usize,
+    pub position: Position,
+    /// Such as `7`, with the file if that is not the main one, and the label of a PlusCal step.
+    pub line: String,
+    pub source: String,
+    pub action: String,
+    /// For a read, the write that it took.
+    pub takes: Option<String>,
+    /// The write that a stale read missed, or that a write comes before under RA.
+    pub weakness: Option<String>,
+    /// The thread's registers, and the latest values, after the step.
+    pub registers: String,
+    pub memory: String,
+}
+
+impl Story {
+    pub fn new(naming: &Naming, proof: &Proof, witness: &Witness, budget: &Budget) -> Result<Story, check::Error> {
+        let (compiled, Proof { model, property, .. }) = (naming.compiled, proof);
+        let program = &compiled.program;
+        let short = search::shrink(program, *model, property, witness.clone(), budget);
+        let (run, violation) = check::witness(program, *model, property, &short, budget)?;
+        let trace = Trace::new(naming, &run);
+        let shrunk = match short == *witness {
+            true => None,
+            false => {
+                let (own, _) = check::witness(program, *model, property, witness, budget)?;
+                let own = count(Trace::new(naming, &own).events.len(), "step");
+                Some(format!("The certificate's own run has {own}. This simpler one passes the same checker."))
+            }
+        };
+        let account = Account::new(&trace, *model, &fault(naming, proof, violation));
+        let graph = Graph::new(&trace, &account);
+        let mut ending = trace.last_state();
+        ending.append(&account.details(&trace));
+
+        let accessed = |event: &Event| if let Action::Access(access) = event.action { Some(access.loc) } else { None };
+        let shown: BTreeSet<Loc> = trace.events.iter().filter_map(accessed).collect();
+        let mut machine = Machine::new(program, *model, short.start).expect("the checker ran it");
+        let start = (program.starts.len() > 1).then(|| start(naming, machine.run()));
+        let mut events = trace.events.iter().zip(graph.nodes.iter().filter(|node| node.step.is_some())).peekable();
+        let mut steps = Vec::new();
+        for (&taken, step) in short.moves.iter().zip(&run.steps) {
+            budget.check()?;
+            machine.step(taken).expect("the checker ran it");
+            if let Some((event, node)) = events.next_if(|(e, _)| (e.thread, e.place) == (step.thread, step.place)) {
+                let registers = listed(registers(naming, machine.run(), event.thread, ""));
+                let memory = listed(latest(naming, machine.run(), shown.iter().copied()));
+                steps.push(Step { registers, memory, ..Step::new(&trace, event, node.column.unwrap_or(0)) });
+            }
+        }
+        let position = Some(account.position).filter(|position| position.line > 0);
+        let under_sc = under_sc(naming, *model, &graph, account.race.is_some());
+        Ok(Story { summary: account.summary, position, shrunk, start, steps, ending, under_sc, graph })
+    }
+}
+
+impl Step {
+    fn new(trace: &Trace, event: &Event, column: usize) -> Step {
+        let (naming, position) = (trace.naming, trace.position(event));
+        let (mut takes, mut weakness) = (None, None);
+        if let Action::Access(access) = &event.action {
+            let slot = naming.location(access.loc);
+            let write = |stamp| {
+                let value = slot.show(trace.run.writes[access.loc.index()][&stamp].value);
+                match trace.writer(access.loc, stamp) {
+                    Some(step) => format!("{} = {value} of step {step}", slot.name),
+                    None => format!("the initial {} = {value}", slot.name),
+                }
+            };
+            takes = access.read.map(|(stamp, _)| format!("takes {}", write(stamp)));
+            let missed = trace.missed(access).map(|_| format!("misses {}", write(access.last)));
+            weakness =
+                missed.or_else(|| trace.overtaken(access).map(|_| format!("goes before {}", write(access.last))));
+        }
+        let label = naming.place(event.thread, event.place).step.as_ref();
+        let line = line_number(naming, position) + &label.map_or(String::new(), |label| format!(" ({label})"));
+        let (source, action) = (naming.source_line(position), trace.action(event));
+        Step {
+            column,
+            position,
+            line,
+            source,
+            action,
+            takes,
+            weakness,
+            registers: String::new(),
+            memory: String::new(),
+        }
+    }
+}
+
+/// A clause that the source does not state, such as a litmus test's final state, is shown as it stands.
+fn fault(naming: &Naming, proof: &Proof, violation: Violation) -> Fault {
+    match violation {
+        Violation::Clause(index) => {
+            let (compiled, expr) = (naming.compiled, &proof.property.clauses[index]);
+            let known = compiled.clauses.iter().chain(&compiled.goals).find(|clause| clause.expr == *expr);
+            Fault::Clause(known.map(|clause| clause.cause.clone()).unwrap_or_else(|| {
+                let text = Printer { names: &compiled.names }.condition(expr);
+                Cause { kind: CauseKind::Never, position: Position::default(), text }
+            }))
+        }
+        Violation::DataRace(thread, loc) => Fault::DataRace(thread, loc),
+        Violation::WriteRace(thread, loc) => Fault::WriteRace(thread, loc),
+        Violation::Hang => Fault::Hang,
+    }
+}
+
+fn under_sc(naming: &Naming, model: Model, graph: &Graph, race: bool) -> Vec<String> {
+    if model == Model::Sc {
+        return vec!["SC produced this run: every read takes the latest write.".to_owned()];
+    }
+    if let Some(cycle) = graph.cycle_text() {
+        return vec![
+            format!("SC could not have produced this run: no interleaving has the cycle {cycle}."),
+            "Its edges are po (program order), rf (reads from), mo (modification order) and fr (read, then overwritten)."
+                .to_owned(),
+        ];
+    }
+    let program = &naming.compiled.program;
+    let atomic = naming.compiled.source.format == Format::PlusCal
+        || program.constraint != Expr::Const(1)
+        || program.threads.iter().flat_map(|thread| &thread.code).any(|line| line.mark == Mark::Inner);
+    let caveats = [
+        (atomic, "That takes each access as a step of its own. `--model sc` runs a whole atomic step at once."),
+        (race, "`--model sc` does not look for races, though."),
+    ];
+    let sentence = "SC could have produced this run: it needs no weak memory.";
+    let caveats = caveats.into_iter().filter(|(applies, _)| *applies).map(|(_, caveat)| caveat);
+    [sentence].into_iter().chain(caveats).map(str::to_owned).collect()
+}
+
+fn latest(naming: &Naming, run: &Run, locs: impl Iterator<Item = Loc>) -> impl Iterator<Item = String> {
+    let slots = locs.map(|loc| (naming.location(loc), run.latest(loc))).filter(|(slot, _)| !slot.hidden);
+    slots.filter_map(|(slot, value)| Some(format!("{} = {}", slot.name, slot.show(value?))))
+}
+
+/// Those that the user named, and that are not 0.
+fn registers(naming: &Naming, run: &Run, thread: Tid, owner: &str) -> impl Iterator<Item = String> {
+    let slots =
+        naming.compiled.names.threads[thread.index()].registers.iter().zip(&run.states[thread.index()].registers);
+    let slots = slots.filter(|(slot, value)| !slot.hidden && **value != 0);
+    slots.map(move |(slot, &value)| format!("{owner}{} = {}", slot.name, slot.show(value)))
+}
+
+fn start(naming: &Naming, run: &Run) -> String {
+    let program = &naming.compiled.program;
+    let mut values: Vec<String> = latest(naming, run, program.locs()).collect();
+    for thread in program.tids() {
+        values.extend(registers(naming, run, thread, &format!("{}.", naming.thread(thread))));
+    }
+    values.join(", ")
+}
+
+fn listed(values: impl Iterator<Item = String>) -> String {
+    let mut values: Vec<String> = values.take(MOST_VALUES + 1).collect();
+    if let Some(last) = values.get_mut(MOST_VALUES) {
+        *last = "…".to_owned();
+    }
+    values.join(", ")
+}
