@@ -4,6 +4,8 @@
 
 pub mod claims;
 mod reachability;
+#[cfg(test)]
+mod tests;
 
 pub use reachability::{Finding, reachability};
 

@@ -26,10 +26,10 @@ fn render(level: Level<'static>, diagnostic: &Diagnostic) -> Text {
     if let Some(site) = &diagnostic.site {
         // One character for one, so that the column stays true.
         let shown = |c| if c != '\t' && is_control(c) { char::REPLACEMENT_CHARACTER } else { c };
-        let line: String = site.line_text.chars().map(shown).chain([' ']).collect();
+        let line: String = site.line_text.chars().map(shown).collect();
         let column = site.position.column.saturating_sub(1) as usize;
-        let start = line.char_indices().nth(column).map_or(line.len() - 1, |(offset, _)| offset);
-        let word = line[start..].find(|c: char| !c.is_alphanumeric() && c != '_').unwrap_or(0);
+        let start = line.char_indices().nth(column).map_or(line.len(), |(offset, _)| offset);
+        let word = line[start..].find(|c: char| !c.is_alphanumeric() && c != '_').unwrap_or(line.len() - start);
         let snippet = Snippet::source(line).line_start(site.position.line.max(1) as usize).path(escape(&site.path));
         group = group.element(snippet.annotation(AnnotationKind::Primary.span(start..start + word)));
     }

@@ -4,7 +4,7 @@
 
 use serde::Serialize;
 
-use super::{Naming, Text, count, counted, list, model_name, style};
+use super::{Naming, Text, count, counted, model_name, style};
 use crate::certificate::{Certificate, Evidence, Proof};
 use crate::decide::claims::{Meaning, Sourced};
 use crate::front::{Cause, CauseKind, Compiled};
@@ -104,8 +104,10 @@ impl Theorem {
         states.extend(counted(&proof.property).into_iter().map(|name| format!("a {name}")));
         let meaning = match states.len() {
             0 => "Nothing counts as a violation, so this says nothing.".to_owned(),
-            1 => format!("Under {model}, {runs} reaches:"),
-            _ => format!("Under {model}, {runs} reaches {} of:", if reachable { "one" } else { "any" }),
+            1 => format!("Under {model}, {runs} reaches this violation:"),
+            _ => {
+                format!("Under {model}, {runs} reaches {} of these violations:", if reachable { "one" } else { "any" })
+            }
         };
         Theorem { statement, meaning, states }
     }
@@ -127,11 +129,11 @@ fn clauses(compiled: &Compiled, reachable: bool) -> Vec<String> {
             positions.sort();
             let mut lines: Vec<String> = positions.into_iter().map(|position| naming.line(position)).collect();
             lines.dedup();
-            format!("{name} ({})", abridged(lines))
+            format!("{name} ({})", abridged(lines).join(", "))
         }
         None => {
             let texts: indexmap::IndexSet<String> = causes.iter().map(|cause| cause.text.clone()).collect();
-            format!("{} ({})", abridged(texts.into_iter().collect()), naming.line(causes[0].position))
+            format!("{} ({})", abridged(texts.into_iter().collect()).join("; or "), naming.line(causes[0].position))
         }
     };
     groups.values().map(line).collect()
@@ -150,12 +152,12 @@ fn built_in(kind: CauseKind) -> Option<&'static str> {
     }
 }
 
-fn abridged(mut items: Vec<String>) -> String {
+fn abridged(mut items: Vec<String>) -> Vec<String> {
     if items.len() > MOST_CLAUSES + 1 {
         let rest = items.split_off(MOST_CLAUSES).len();
         items.push(format!("{rest} more"));
     }
-    list(&items, "or")
+    items
 }
 
 fn assumptions(compiled: &Compiled) -> Vec<String> {

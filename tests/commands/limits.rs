@@ -1,0 +1,76 @@
+//! Limits and Ctrl-C. How closely a limit holds is for the benchmarks: here it must only end the work.
+
+use std::os::unix::process::ExitStatusExt;
+use std::process::Stdio;
+
+use rustix::process::{Pid, Signal, kill_process};
+use serde_json::json;
+
+use crate::{Desk, SAFE};
+
+/// Far too hard to finish.
+const ENDLESS: &str = "check lock.sra -D N=8 --cert old.cert";
+
+fn desk() -> Desk {
+    Desk::with(&[
+        ("lock.sra", include_str!("../../examples/locks/qspinlock.sra")),
+        ("safe.sra", SAFE),
+        ("old.cert", "old"),
+    ])
+}
+
+#[test]
+fn a_limit_ends_in_unknown_and_spares_the_old_certificate() {
+    let desk = desk();
+    for (limit, cause) in [("--timeout 0.2", "time"), ("--memory 1", "memory")] {
+        let record = desk.run(&format!("{ENDLESS} {limit} --json"), 3).record();
+        assert_eq!(json!([record["verdict"], record["cause"], record["certified"]]), json!(["unknown", cause, false]));
+        desk.run(&format!("{ENDLESS} {limit}"), 3).out_has(&format!("the {cause} limit was reached")).out_has("try: ");
+    }
+    assert_eq!(desk.read("old.cert"), "old");
+    assert_eq!(desk.list("."), ["lock.sra", "old.cert", "safe.sra"]);
+}
+
+#[test]
+fn memory_that_one_file_took_does_not_count_against_the_next() {
+    let desk = desk();
+    desk.write("large.sra", &desk.read("lock.sra").replace("const N = 2", "const N = 40"));
+    let records = desk.run("check large.sra safe.sra --memory 30 --json", 3).records();
+    assert_eq!(json!([records[0]["cause"], records[1]["verdict"]]), json!(["memory", "safe"]));
+}
+
+#[test]
+fn an_unbounded_counter_is_named() {
+    let desk =
+        Desk::with(&[("a.sra", "shared tickets = 0; thread A { loop { FADD(tickets, 1); } } never tickets < 0;")]);
+    desk.run("check a.sra --memory 100", 3).out_has("`tickets`");
+}
+
+#[test]
+fn the_time_limit_holds_while_waiting_for_input() {
+    let desk = desk();
+    let mut child = desk
+        .command("check /dev/stdin --format sra --timeout 0.1")
+        .stdin(Stdio::piped())
+        .stdout(Stdio::null())
+        .spawn()
+        .unwrap();
+    let _open = child.stdin.take();
+    assert_eq!(child.wait().unwrap().code(), Some(3));
+}
+
+#[test]
+fn a_gigabyte_of_address_space_is_enough() {
+    desk().run_limited("-v 1000000", "check lock.sra safe.sra --jobs 4", 0);
+}
+
+#[test]
+fn ctrl_c_ends_the_process_and_leaves_no_file() {
+    let desk = desk();
+    let mut child = desk.command(ENDLESS).spawn().unwrap();
+    std::thread::sleep(std::time::Duration::from_millis(300));
+    kill_process(Pid::from_child(&child), Signal::INT).unwrap();
+    assert_eq!(child.wait().unwrap().signal(), Some(Signal::INT.as_raw()));
+    assert_eq!(desk.read("old.cert"), "old");
+    assert_eq!(desk.list("."), ["lock.sra", "old.cert", "safe.sra"]);
+}
