@@ -41,11 +41,10 @@ impl Module {
             .map_err(Error::io(&path))
     }
 
-    /// The indices of those of `others` that it imports.
+    /// The indices of those of `others` that it imports, in the order in which it names them.
     pub fn imports(&self, others: &[Module]) -> Vec<usize> {
-        let required = self.required();
-        let is_required = |other: &Module| required.contains(&format!("{}.{}", other.root.name, other.name));
-        (0..others.len()).filter(|&index| is_required(&others[index])).collect()
+        let names: Vec<_> = others.iter().map(|other| format!("{}.{}", other.root.name, other.name)).collect();
+        self.required().iter().filter_map(|required| names.iter().position(|name| name == required)).collect()
     }
 
     /// The full names in its sentences `From ... Require ...`, each of which starts a line.

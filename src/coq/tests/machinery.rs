@@ -1,5 +1,6 @@
 //! The cache, the processes and the exported folder.
 
+use std::collections::BTreeSet;
 use std::fs;
 use std::os::unix::fs::PermissionsExt;
 use std::process::Command;
@@ -94,9 +95,9 @@ fn imports_are_those_that_coqdep_finds() {
     for module in &theory {
         let rule = rules.lines().find(|rule| rule.starts_with(&format!("{} ", module.file("vo")))).unwrap();
         let needed: Vec<_> = rule.split_once(':').unwrap().1.split_whitespace().collect();
-        let expected: Vec<_> =
+        let expected: BTreeSet<_> =
             (0..theory.len()).filter(|&other| needed.contains(&&*theory[other].file("vo"))).collect();
-        assert_eq!(module.imports(&theory), expected, "{}", module.name);
+        assert_eq!(BTreeSet::from_iter(module.imports(&theory)), expected, "{}", module.name);
     }
 }
 
@@ -162,6 +163,16 @@ fn a_damaged_or_stale_cache_is_rebuilt() {
     watched.coq.identity.push(b'+');
     assert_ne!(watched.provide("cache").base().join("theory"), theory);
     assert_eq!(watched.compiled(), "ABC");
+}
+
+#[test]
+fn the_order_in_which_modules_are_asked_for_damages_none() {
+    let (watched, [a, mut b, c]) = (Watched::new(), small_theory());
+    b.text = "\nFrom Sracert Require A C.".into();
+    for theory in [[a.clone(), c.clone(), b.clone()], [c, a, b]] {
+        cache::provide(&theory, Some(watched.folder.path()), &watched.coq, 1, &Budget::unlimited()).unwrap();
+    }
+    assert_eq!(watched.compiled(), "ACB");
 }
 
 #[test]
