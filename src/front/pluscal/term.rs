@@ -230,6 +230,7 @@ impl Terms {
         match runs[..] {
             [_] => return self.constant(first),
             _ if pairs.iter().all(|&(from, to)| from == to) => return base,
+            _ if pairs == [(0, 1), (1, 0)] => return self.not(base),
             [&[odd], other] | [other, &[odd]] => return self.single_out(base, odd, other[0].1),
             [before, &[odd], after] if before[0].1 == after[0].1 => return self.single_out(base, odd, first),
             _ if pairs.iter().all(|&(from, to)| to - from == first - low) => {
