@@ -124,11 +124,12 @@ impl Solver<'_> {
         }
     }
 
-    /// With loops, exploration may never end and the backward search does better, unless the loops count far.
+    /// With loops, exploration may never end and the backward search does better, unless no run has ended yet:
+    /// then the loops probably count far, which suits exploration.
     fn explore<'q>(&self, query: &'q Query<'_>, model: Model, races: bool) -> Result<Finals<'q>, Unknown> {
         let effort = if has_loop(self.program) { Effort::Brief } else { Effort::Unlimited };
         let finals = query.explore(model, races, effort, self.budget)?;
-        if finals.complete || !finals.states.is_empty() && self.counter(finals.states.keys()).is_none() {
+        if finals.complete || !finals.states.is_empty() {
             return Ok(finals);
         }
         query.explore(model, races, Effort::Moderate, self.budget)
