@@ -163,7 +163,12 @@ impl Outcome {
         compiled.notes.iter().for_each(|note| self.note(note));
         match litmus::solve(&compiled, &question, request, budget) {
             Ok(answer) => self.show(&compiled, &question, &answer, json, budget),
-            Err(doubt) => self.give_up(Reason::of_doubt(&Naming::new(&compiled), &doubt)),
+            Err(litmus::Failure::Doubt(doubt)) => self.give_up(Reason::of_doubt(&Naming::new(&compiled), &doubt)),
+            Err(litmus::Failure::RaceMayNotFinish) => self.give_up(Reason {
+                cause: "race",
+                text: "some run has a write/write race, but whether such a run can finish is not known".to_owned(),
+                advice: "leave out --races, or see the race with `sracert check --races`".to_owned(),
+            }),
         }
     }
 

@@ -42,7 +42,7 @@ pub struct Block<'a> {
 
 impl<'a> Block<'a> {
     pub fn new(compiled: &'a Compiled, question: &'a Question, answer: &'a Answer) -> Self {
-        let columns: Vec<_> = question.columns.iter().map(|column| column.observable).collect();
+        let columns = question.columns.iter().map(|column| column.observable).collect();
         let positive = answer.states.iter().filter(|row| holds(&question.proposition, &columns, row)).count();
         Block { compiled, question, answer, positive, negative: answer.states.len() - positive }
     }

@@ -10,6 +10,9 @@ mod tests;
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use indexmap::IndexSet;
+use rustc_hash::FxBuildHasher;
+
 pub use block::Block;
 pub use claims::describe;
 
@@ -62,10 +65,26 @@ impl Answer {
     }
 }
 
+/// Why a test has no answer.
+#[derive(Clone, Debug)]
+pub enum Failure {
+    Doubt(Doubt),
+    /// Some run has a write/write race, but exploration could not tell whether all threads can then finish.
+    RaceMayNotFinish,
+}
+
+impl<E: Into<Doubt>> From<E> for Failure {
+    fn from(why: E) -> Self {
+        Failure::Doubt(why.into())
+    }
+}
+
+/// Registers and locations, in the order in which a state lists their values.
+type Observed = IndexSet<Observable, FxBuildHasher>;
+
 /// Whether `condition`, which names nothing but the `observed`, holds when they have these `values`.
-fn holds(condition: &Expr<Observable>, observed: &[Observable], values: &[i64]) -> bool {
-    let value =
-        |observable: &Observable| observed.iter().position(|other| other == observable).map_or(0, |i| values[i]);
+fn holds(condition: &Expr<Observable>, observed: &Observed, values: &[i64]) -> bool {
+    let value = |observable: &Observable| observed.get_index_of(observable).map_or(0, |index| values[index]);
     condition.eval(&[], &value).is_ok_and(|value| value != 0)
 }
 
@@ -80,13 +99,13 @@ struct Solver<'a> {
     request: Request,
     budget: &'a Budget,
     /// The columns, and then what only the filter names.
-    observed: Vec<Observable>,
+    observed: Observed,
 }
 
-pub fn solve(compiled: &Compiled, question: &Question, request: Request, budget: &Budget) -> Result<Answer, Doubt> {
+pub fn solve(compiled: &Compiled, question: &Question, request: Request, budget: &Budget) -> Result<Answer, Failure> {
     let observed = question.columns.iter().map(|column| column.observable).chain(question.unlisted.clone()).collect();
     let solver = Solver { program: &compiled.program, question, request, budget, observed };
-    let query = Query::new(solver.program, solver.observed.clone());
+    let query = Query::new(solver.program, solver.observed.iter().copied().collect());
     let tracks_races = request.races && request.model == Model::Sra;
     let mut finals = solver.explore(&query, request.model, tracks_races)?;
     let mut found = solver.rows(&mut finals)?;
@@ -156,13 +175,14 @@ impl Solver<'_> {
     fn find_the_rest(&self, found: &mut Found) -> Result<Option<Box<Basis>>, Doubt> {
         let Request { model, options, .. } = self.request;
         loop {
-            let witness = match decide::reachability(self.program, model, &self.others(found), &options, self.budget)? {
+            let others = self.others(found);
+            let witness = match decide::reachability(self.program, model, &others, &options, self.budget)? {
                 Finding::Reachable(witness) => witness,
                 Finding::Explored => return Ok(None),
                 Finding::Unreachable { basis, .. } if self.request.certificate => return Ok(Some(basis)),
-                Finding::Unreachable { basis, .. } => return self.confirm(found, basis).map(|()| None),
+                Finding::Unreachable { basis, .. } => return self.confirm(model, others, basis).map(|()| None),
             };
-            let (run, _) = check::witness(self.program, model, &self.others(found), &witness, self.budget)?;
+            let (run, _) = check::witness(self.program, model, &others, &witness, self.budget)?;
             let value = |observable: &Observable| match *observable {
                 Observable::Reg(thread, reg) => run.states[thread.index()].registers[reg.index()],
                 Observable::Latest(loc) => run.latest(loc).unwrap_or(0),
@@ -173,12 +193,8 @@ impl Solver<'_> {
         }
     }
 
-    /// The search is untrusted, so its word that no state is missing counts only once the checker agrees.
-    fn confirm(&self, found: &Found, basis: Box<Basis>) -> Result<(), Doubt> {
-        self.check(self.request.model, self.others(found), basis)
-    }
-
-    fn check(&self, model: Model, property: Property, basis: Box<Basis>) -> Result<(), Doubt> {
+    /// The search is untrusted, so a basis counts only once the checker has accepted it.
+    fn confirm(&self, model: Model, property: Property, basis: Box<Basis>) -> Result<(), Doubt> {
         let proof = Proof { model, property, evidence: Evidence::Basis(basis) };
         let certificate =
             Certificate { source: Default::default(), program: self.program.clone(), proof, also: vec![] };
@@ -197,7 +213,7 @@ impl Solver<'_> {
         }
     }
 
-    fn races(&self, query: &Query<'_>, finals: &Finals<'_>) -> Result<Races, Doubt> {
+    fn races(&self, query: &Query<'_>, finals: &Finals<'_>) -> Result<Races, Failure> {
         let summarise = |finals: &Finals<'_>| {
             let mut raced = finals.states.iter().filter(|(_, state)| state.raced).peekable();
             let races = Races { at_all: raced.peek().is_some(), past_filter: raced.any(|(row, _)| self.passes(row)) };
@@ -206,20 +222,17 @@ impl Solver<'_> {
         if let Some(races) = summarise(finals) {
             return Ok(races);
         }
-        let none = Races { at_all: false, past_filter: false };
         let any_race = Property { write_races: true, ..Property::default() };
         let any_end = Property { clauses: vec![self.question.ended().clone()], ..Property::default() };
-        let mut race = Witness::default();
         for property in [any_end, any_race] {
-            match search::backward(self.program, Model::Sra, &property, &self.request.options, self.budget)? {
-                search::Answer::Unreachable { basis, .. } => {
-                    return self.check(Model::Sra, property, basis).map(|()| none);
-                }
-                search::Answer::Reachable(witness) => race = witness,
+            let answer = search::backward(self.program, Model::Sra, &property, &self.request.options, self.budget)?;
+            if let search::Answer::Unreachable { basis, .. } = answer {
+                self.confirm(Model::Sra, property, basis)?;
+                return Ok(Races { at_all: false, past_filter: false });
             }
         }
         // Some run has a race, but it takes exploration to tell whether such a run can finish.
-        summarise(&query.explore(Model::Sra, true, Effort::Moderate, self.budget)?).ok_or(Doubt::Racy(race, None))
+        summarise(&query.explore(Model::Sra, true, Effort::Moderate, self.budget)?).ok_or(Failure::RaceMayNotFinish)
     }
 
     fn certify(

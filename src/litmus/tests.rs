@@ -16,7 +16,7 @@ fn read(text: &str) -> (Compiled, Question) {
     litmus::read(Files::in_memory(("t.litmus", text), &[]), &Budget::unlimited()).unwrap()
 }
 
-fn answer(text: &str, model: Model) -> Result<Answer, Doubt> {
+fn answer(text: &str, model: Model) -> Result<Answer, Failure> {
     let (compiled, question) = read(text);
     let request = Request { model, races: true, certificate: true, options: Options::default() };
     solve(&compiled, &question, request, &Budget::unlimited())
@@ -58,7 +58,7 @@ fn states_that_exploration_missed_are_found_one_by_one() {
 fn endless_final_states_name_their_counter() {
     let text = "C t {} P0(int *x) { while (!*x) spins++; } P1(int *x) { *x = 1; } exists (0:spins=2)";
     let doubt = answer(text, Model::Sra).unwrap_err();
-    assert!(matches!(doubt, Doubt::Search(Unknown::Growth(Counter::Register(..)))), "{doubt:?}");
+    assert!(matches!(doubt, Failure::Doubt(Doubt::Search(Unknown::Growth(Counter::Register(..))))), "{doubt:?}");
 }
 
 #[test]

@@ -49,7 +49,7 @@ impl Effort {
         match self {
             Effort::Glance => 200_000,
             Effort::Brief => 3_000_000,
-            Effort::Moderate => 400_000_000,
+            Effort::Moderate => 120_000_000,
             Effort::Unlimited => usize::MAX,
         }
     }
