@@ -3,6 +3,7 @@
 //! Invariant: long work runs under [`watch::watch`], and only the main thread prints or writes files. So work that
 //! is given up at a limit, or at Ctrl-C, leaves nothing behind.
 
+mod accesses;
 mod args;
 mod check;
 mod destinations;
@@ -41,6 +42,8 @@ enum Command {
     Explain(explain::Args),
     /// List the final states of C litmus tests, as herd7 does
     Litmus(litmus::Args),
+    /// List the locations of a PlusCal model, and each label's accesses
+    Accesses(accesses::Args),
     /// Print a completion script for a shell
     Completions { shell: clap_complete::Shell },
 }
@@ -76,6 +79,7 @@ pub fn main() -> ExitCode {
         Command::Export(args) => export::run(args),
         Command::Explain(args) => explain::run(args),
         Command::Litmus(args) => litmus::run(args),
+        Command::Accesses(args) => accesses::run(args),
         Command::Completions { shell } => {
             let mut script = Vec::new();
             clap_complete::generate(shell, &mut Cli::command(), "sracert", &mut script);

@@ -24,6 +24,11 @@ pub fn goal(compiled: &Compiled, index: usize) -> Property {
     Property { clauses: vec![compiled.goals[index].expr.clone()], ..Property::default() }
 }
 
+/// The states with a write/write race, and no others.
+pub fn write_race() -> Property {
+    Property { write_races: true, ..Property::default() }
+}
+
 fn bad_states(compiled: &Compiled, question: Question, counts: impl Fn(CauseKind) -> bool) -> Property {
     let clauses = compiled.clauses.iter().filter(|clause| counts(clause.cause.kind));
     Property {

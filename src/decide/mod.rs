@@ -48,6 +48,8 @@ pub struct Decision {
     pub certificate: Option<Certificate>,
     /// The order of the group of renamings, if the certificate's main claim has a basis.
     pub symmetry: Option<usize>,
+    /// If the verdict is safe: by thread and place, whether some sample run stood there. A limit may leave it out.
+    pub reached: Option<Vec<Vec<bool>>>,
     /// Without reading and checking.
     pub search_time: Duration,
 }
@@ -84,8 +86,8 @@ pub enum Doubt {
     Search(search::Unknown),
     /// Under RA: the witness shows a write/write race, and the forward search did not finish.
     Racy(Witness, Option<Limit>),
-    /// Values kept leaving the range that the reader numbered.
-    Range(Cause),
+    /// Values kept leaving the range that the reader numbered, until it was too large or a limit was hit.
+    Range(Cause, Option<Limit>),
     /// The built-in checker rejected what the search found.
     Bug(String),
 }
@@ -146,20 +148,25 @@ pub fn decide(
     let mut compiled = compile(0)?;
     let mut answer = attempt.answer(&compiled);
     for range in 1..=MOST_ENLARGEMENTS {
-        let Err(Doubt::Range(cause)) = &answer else { break };
-        // A range too large for the reader or the limits says nothing new: the cause is still the growth.
-        let Ok(larger) = compile(range) else { break };
-        match attempt.answer(&larger) {
-            Err(Doubt::Search(search::Unknown::Limit(..))) => {
-                answer = Err(Doubt::Range(cause.clone()));
-                break;
+        let Err(Doubt::Range(_, stopped_by)) = &mut answer else { break };
+        *stopped_by = match compile(range).map(|larger| (attempt.answer(&larger), larger)) {
+            // The range has become too large for the reader.
+            Err(front::Error::Input(_)) => None,
+            Err(front::Error::Limit(limit)) | Ok((Err(Doubt::Search(search::Unknown::Limit(limit, _))), _)) => {
+                Some(limit)
             }
-            next => (compiled, answer) = (larger, next),
-        }
+            Ok(next) => {
+                (answer, compiled) = next;
+                continue;
+            }
+        };
+        break;
     }
     let Answer { verdict, certificate, symmetry } =
         answer.unwrap_or_else(|doubt| Answer { verdict: Verdict::Unknown(doubt), certificate: None, symmetry: None });
-    Ok(Decision { compiled, question, verdict, certificate, symmetry, search_time: attempt.search_time })
+    let safe = matches!(verdict, Verdict::Safe);
+    let reached = safe.then(|| search::reached(&compiled.program, question.model, budget).ok()).flatten();
+    Ok(Decision { compiled, question, verdict, certificate, symmetry, reached, search_time: attempt.search_time })
 }
 
 struct Attempt<'a> {
@@ -198,7 +205,7 @@ impl Attempt<'_> {
         let (run, _) = check::witness(program, model, searched, &witness, self.budget)?;
         let mut ranges = compiled.clauses.iter().filter(|clause| clause.cause.kind == CauseKind::Range);
         if let Some(left) = ranges.find(|clause| run.holds(program, &clause.expr) == Ok(true)) {
-            return Err(Doubt::Range(left.cause.clone()));
+            return Err(Doubt::Range(left.cause.clone(), None));
         }
         let property = claims::violation(compiled, self.question);
         let verdict = Verdict::Unsafe(Counterexample::new(compiled, model, &property, &witness, self.budget)?);
@@ -209,7 +216,16 @@ impl Attempt<'_> {
         let started = Instant::now();
         let finding = reachability(program, self.question.model, property, self.options, self.budget);
         self.search_time += started.elapsed();
-        finding
+        match finding {
+            Ok(Finding::Reachable(witness)) => {
+                Ok(Finding::Reachable(search::shrink(program, self.question.model, property, witness, self.budget)))
+            }
+            Err(Doubt::Racy(witness, limit)) => Err(Doubt::Racy(
+                search::shrink(program, Model::Sra, &claims::write_race(), witness, self.budget),
+                limit,
+            )),
+            no_witness => no_witness,
+        }
     }
 
     fn proof(&self, property: Property, evidence: Evidence) -> Proof {

@@ -55,7 +55,7 @@ fn leaving_the_numbered_range_is_no_violation_and_no_safety() {
     compiled.clauses[0].cause.kind = CauseKind::Range;
     let (question, options, budget) = (Question::default(), &search::Options::default(), &Budget::unlimited());
     let mut attempt = Attempt { question, options, budget, search_time: Duration::ZERO };
-    assert!(matches!(attempt.answer(&compiled), Err(Doubt::Range(_))));
+    assert!(matches!(attempt.answer(&compiled), Err(Doubt::Range(..))));
     assert_eq!(claims::safety(&compiled, question).clauses.len(), 2);
     assert_eq!(claims::violation(&compiled, question).clauses, [compiled.clauses[1].expr.clone()]);
 }

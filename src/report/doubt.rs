@@ -27,6 +27,11 @@ impl Reason {
         Reason { cause, text: limit.to_string(), advice }
     }
 
+    fn of_growth(limit: Limit, growth: &str) -> Reason {
+        let Reason { cause, text, advice } = Reason::of_limit(limit);
+        Reason { cause, text: format!("{text} while {growth}"), advice: format!("{BOUND}; otherwise {advice}") }
+    }
+
     pub fn of_bug(what: &str) -> Reason {
         let advice = "please report it, with this file; another --seed, or --no-symmetry, may avoid it".to_owned();
         Reason { cause: "bug", text: format!("this is a bug in sracert: {what}"), advice }
@@ -37,9 +42,7 @@ impl Reason {
         match doubt {
             Doubt::Search(Unknown::Limit(limit, None)) => Reason::of_limit(*limit),
             Doubt::Search(Unknown::Limit(limit, Some(growing))) => {
-                let Reason { cause, text, advice } = Reason::of_limit(*limit);
-                let text = format!("{text} while {} kept taking new values", counter(naming, *growing));
-                Reason { cause, text, advice: format!("{BOUND}; otherwise {advice}") }
+                Reason::of_growth(*limit, &format!("{} kept taking new values", counter(naming, *growing)))
             }
             Doubt::Search(Unknown::Growth(growing)) => {
                 reason("growth", format!("{} takes more values than a table holds", counter(naming, *growing)), BOUND)
@@ -64,11 +67,10 @@ impl Reason {
                     "use an exchange (XCHG) in place of the racing store, or check it with --model sra",
                 )
             }
-            Doubt::Range(cause) => reason(
-                "growth",
-                format!("values keep growing: {} ({})", cause.text, naming.line(cause.position)),
-                BOUND,
-            ),
+            Doubt::Range(cause, limit) => {
+                let growth = format!("values kept growing: {} ({})", cause.text, naming.line(cause.position));
+                limit.map_or_else(|| reason("growth", growth.clone(), BOUND), |limit| Reason::of_growth(limit, &growth))
+            }
             Doubt::Bug(why) => Reason::of_bug(&format!("the built-in checker rejected the search's answer ({why})")),
         }
     }

@@ -43,7 +43,7 @@ fn report(compiled: &Compiled, question: Question, verdict: Verdict) -> Report {
     let (compiled, search_time) = (compiled.clone(), Duration::ZERO);
     Report::of_decision(
         "a.sra",
-        &Decision { compiled, question, verdict, certificate: None, symmetry: None, search_time },
+        &Decision { compiled, question, verdict, certificate: None, symmetry: None, reached: None, search_time },
     )
 }
 
@@ -124,7 +124,8 @@ fn every_doubt_has_a_cause_in_the_sources_names_and_advice() {
         Doubt::Search(Unknown::Fault(Tid(0), Place(0))),
         Doubt::Search(Unknown::PropertyFault),
         Doubt::Racy(witness(&compiled, Model::Sra, &[(0, 1)]), None),
-        Doubt::Range(compiled.clauses[0].cause.clone()),
+        Doubt::Range(compiled.clauses[0].cause.clone(), None),
+        Doubt::Range(compiled.clauses[0].cause.clone(), Some(Limit::Time)),
         rejected.unwrap_err().into(),
     ];
     let told = doubts.map(|doubt| report(&compiled, Question::default(), Verdict::Unknown(doubt)));

@@ -7,9 +7,13 @@ use super::trace::Trace;
 use super::{Naming, Text, count, counted, diagnostic, list, model_name, note, style};
 use crate::certificate::Evidence;
 use crate::decide::{Counterexample, Decision, Doubt, Verdict, claims};
-use crate::front::Diagnostic;
+use crate::explain::coverage::{self, Gap};
+use crate::front::{Compiled, Diagnostic};
 use crate::limits::Budget;
-use crate::program::{Model, Property};
+use crate::program::Model;
+
+/// How many spots that no run reached get a warning each.
+const MOST_GAPS: usize = 5;
 
 #[derive(Debug)]
 pub struct Report {
@@ -56,7 +60,7 @@ impl Report {
             report.record.cubes = Some(basis.cubes.len());
         }
         match verdict {
-            Verdict::Safe => report.safe(decision),
+            Verdict::Safe => report.safe(naming, decision),
             Verdict::Unsafe(counterexample) => report.refuted(naming, counterexample),
             Verdict::Unreachable(goal) => report.unreachable(naming, *goal),
             Verdict::Unknown(doubt) => {
@@ -90,7 +94,7 @@ impl Report {
         text.plain(format_args!(" under {}", model_name(self.model)))
     }
 
-    fn safe(&mut self, decision: &Decision) {
+    fn safe(&mut self, naming: &Naming, decision: &Decision) {
         let Decision { compiled, question, .. } = decision;
         let absent = counted(&claims::safety(compiled, *question));
         self.headline("safe", style::GOOD);
@@ -98,9 +102,27 @@ impl Report {
             self.text.plain(format_args!(", with no {}", list(&absent, "or")));
         }
         self.basis();
-        for goal in &compiled.goals {
-            let line = Naming::new(compiled).line(goal.cause.position);
-            self.text.line(format_args!("  reached: {} ({line})", goal.cause.text));
+        for position in compiled.goals.iter().map(|goal| goal.cause.position) {
+            self.text.line(format_args!(
+                "  a run satisfies {}: {}",
+                naming.line(position),
+                naming.source_line(position)
+            ));
+        }
+        match &decision.reached {
+            Some(reached) => self.gaps(compiled, coverage::gaps(compiled, reached)),
+            None => self.note("a limit was hit before it was known which labels and assertions the runs reach"),
+        }
+    }
+
+    /// Warns of what the proof does not exercise, so that an empty one does not pass quietly.
+    fn gaps(&mut self, compiled: &Compiled, gaps: Vec<Gap>) {
+        let file = self.record.file.clone();
+        for Gap { position, text } in gaps.iter().take(MOST_GAPS) {
+            self.warn(&diagnostic::in_source(&file, &compiled.source, *position, text));
+        }
+        if let more @ 1.. = gaps.len().saturating_sub(MOST_GAPS) {
+            self.warn(&Diagnostic::general(format!("{file}: and {more} more, which `sracert explain --all` lists")));
         }
     }
 
@@ -140,7 +162,7 @@ impl Report {
     /// Shows the race that keeps RA from being decided, if that is the doubt.
     fn race(&mut self, naming: &Naming, doubt: &Doubt) -> Option<Text> {
         let Doubt::Racy(witness, _) = doubt else { return None };
-        let races = Property { write_races: true, ..Property::default() };
+        let races = claims::write_race();
         let race = Counterexample::new(naming.compiled, Model::Sra, &races, witness, &Budget::unlimited()).ok()?;
         let (account, story) = self.tell(naming, &race);
         self.record.race = Some(Violation::new(naming, &account));

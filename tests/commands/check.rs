@@ -86,7 +86,7 @@ fn a_reachable_line_needs_a_witness() {
         ("holds.sra", &format!("{SAFE}reachable B@end && B.a == 1;")),
         ("fails.sra", &format!("{SAFE}reachable B@end;\nreachable B.a == 2;")),
     ]);
-    desk.run("check holds.sra --cert holds.cert", 0).out_has("reached: ");
+    desk.run("check holds.sra --cert holds.cert", 0).out_has("a run satisfies line 5");
     assert_eq!(desk.read("holds.cert").matches("(also").count(), 1);
     for model in ["sra", "ra", "sc"] {
         let record = desk.run(&format!("check fails.sra --json --cert fails.cert --model {model}"), 1).record();
@@ -94,6 +94,23 @@ fn a_reachable_line_needs_a_witness() {
         assert_eq!(found, json!(["unreachable", 6, true]));
         assert_eq!(desk.run("verify fails.cert --source fails.sra --no-coq --json", 0).record()["verdict"], "unsafe");
     }
+}
+
+#[test]
+fn an_empty_proof_does_not_pass_quietly() {
+    let labels: String = (0..6).map(|n| format!("l{n}: x := 2;\n")).collect();
+    let desk =
+        Desk::with(&[("sub/a.sra", &format!("shared x = 0;\nthread A {{ await x == 1;\n{labels}assert x == 0; }}"))]);
+    let said = desk.run("check sub/a.sra --json", 0);
+    said.err_has("no run was seen to reach the label `l0`").err_has("sub/a.sra:3:").err_has("and 3 more");
+    assert_eq!(said.record()["warnings"].as_array().unwrap().len(), 6);
+    assert_eq!(Desk::with(&[("a.sra", SAFE)]).run("check a.sra", 0).err, "");
+}
+
+#[test]
+fn a_witness_is_shrunk() {
+    let desk = Desk::with(&[("a.sra", include_str!("../../examples/locks/peterson.sra"))]);
+    assert!(desk.run("check a.sra -D EXCHANGE=0 --json", 1).record()["trace"].as_array().unwrap().len() <= 12);
 }
 
 #[test]

@@ -4,6 +4,7 @@ mod check;
 mod examples;
 mod limits;
 mod outputs;
+mod readers;
 #[path = "../support/mod.rs"]
 mod support;
 mod verify;

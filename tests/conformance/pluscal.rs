@@ -1,10 +1,11 @@
 //! The PlusCal models: TLC's verdicts under SC, and what is expected of them under SRA and RA.
 
+use std::collections::BTreeSet;
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use crate::support::{Expectation, Row, brief, table};
+use crate::support::{Expectation, Row, brief, record, table};
 use crate::{LIMIT, Tally};
 
 const QSPINLOCK: (&str, &str) = ("qspinlock/qspinlock.tla", "qspinlock/qspinlock.cfg");
@@ -82,6 +83,8 @@ pub fn weak(tally: &mut Tally) {
             Case::new(tally, model).expect(tally, options, "safe");
         }
     }
+    let listing = Case::new(tally, QSPINLOCK);
+    tally.note("the listing of qspinlock.tla", check_listing(&record("accesses", &listing.file, "", &[])));
     for model in UNFENCED {
         let case = Case::new(tally, model);
         let answer = case.expect(tally, "--model sra", "unsafe");
@@ -99,6 +102,18 @@ pub fn weak(tally: &mut Tally) {
         }
     }
     Case::new(tally, (QSPINLOCK.0, "qspinlock/nested.cfg")).expect(tally, "--model sc --guard none", "unsafe");
+}
+
+/// The lock word is one location, and each field of a node is one, which only plain stores write.
+fn check_listing(listing: &serde_json::Value) -> Result<(), String> {
+    let items = |value: &serde_json::Value| value.as_array().cloned().unwrap_or_default();
+    let named = |prefix: &str| items(&listing["locations"]).iter().filter(|l| l.to_string().contains(prefix)).count();
+    let labels = items(&listing["processes"]).into_iter().flat_map(|process| items(&process["labels"]));
+    let accesses: Vec<_> = labels.flat_map(|label| items(&label["accesses"])).collect();
+    let kinds = accesses.iter().filter(|access| access["location"].to_string().contains("mcs_lock"));
+    let kinds: BTreeSet<&str> = kinds.filter_map(|access| access["kind"].as_str()).collect();
+    let found = (named("qspinlock[1]"), named("].next"), named("].locked"), Vec::from_iter(kinds));
+    (found == (1, 3, 3, vec!["read", "store"])).then_some(()).ok_or(format!("{found:?}"))
 }
 
 /// The rows that TLC did not finish.

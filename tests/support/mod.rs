@@ -23,10 +23,11 @@ pub fn binary() -> PathBuf {
     std::env::var_os("SRACERT_BINARY").map_or(env!("CARGO_BIN_EXE_sracert").into(), PathBuf::from)
 }
 
-/// Its proof cache is in the build folder, and its output has no colour.
+/// Its proof cache is in the build folder, unless one is named, and its output has no colour.
 pub fn sracert() -> Command {
     let mut command = Command::new(binary());
-    command.env("SRACERT_CACHE", Path::new(env!("CARGO_TARGET_TMPDIR")).join("coq-cache"));
+    let own_cache = Path::new(env!("CARGO_TARGET_TMPDIR")).join("coq-cache");
+    command.env("SRACERT_CACHE", std::env::var_os("SRACERT_CACHE").map_or(own_cache, PathBuf::from));
     command.env_remove("CLICOLOR_FORCE").env_remove("NO_COLOR");
     command
 }

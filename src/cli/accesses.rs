@@ -1,0 +1,49 @@
+//! `sracert accesses`: how a PlusCal model is read.
+
+use std::path::PathBuf;
+
+use super::args::{ModelArg, Reading};
+use super::watch::watch_alone;
+use super::{Status, output};
+use crate::front::{self, Diagnostic, Format, pluscal};
+use crate::report::{self, Text, diagnostic};
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// A TLA+ module that holds a PlusCal algorithm
+    file: PathBuf,
+    #[command(flatten)]
+    model: ModelArg,
+    /// Print the listing as one line of JSON
+    #[arg(long)]
+    json: bool,
+    #[command(flatten)]
+    reading: Reading,
+}
+
+pub fn run(Args { file, model, json, reading }: Args) -> Status {
+    let listed = watch_alone(&file.clone(), move |budget| {
+        let shown = file.display().to_string();
+        let (format, files, settings) = reading.open(&file)?;
+        if format != Format::PlusCal {
+            return Err(Diagnostic::general(format!("this command is for PlusCal, which {shown} is not")).into());
+        }
+        let compiled = front::compile(format, files, &settings, model.model, budget)?;
+        let notes = compiled.notes.iter().map(|note| report::note(&shown, note));
+        let remarks: Vec<Text> = notes.chain(compiled.warnings.iter().map(diagnostic::warning)).collect();
+        Ok((pluscal::accesses(&compiled), remarks))
+    });
+    listed.map_or_else(std::convert::identity, |(listing, remarks)| {
+        remarks.iter().for_each(output::err);
+        if json {
+            output::json(&listing);
+        } else {
+            let mut text = Text::default();
+            for line in listing.to_string().lines() {
+                text.line(line);
+            }
+            output::out(&text);
+        }
+        Status::Success
+    })
+}
