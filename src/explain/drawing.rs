@@ -14,7 +14,7 @@ const HALF_HEIGHT: f64 = 12.0;
 /// Of a 13-pixel monospaced font.
 const CHARACTER: f64 = 7.9;
 const MARGIN: f64 = 64.0;
-const GUTTER: f64 = 72.0;
+const GUTTER: f64 = 104.0;
 const MOST_CHARACTERS: usize = 40;
 
 pub struct Drawing {
@@ -78,11 +78,13 @@ impl Drawing {
 
         let cycle: std::collections::BTreeSet<&Edge> = graph.cycle.iter().collect();
         let arrow = |edge: &Edge| {
-            let [a, b, c, d] = curve(edge.relation, &boxes[edge.from], &boxes[edge.to], widths[column(edge.from)]);
-            let path =
-                format!("M{:.0} {:.0}C{:.0} {:.0} {:.0} {:.0} {:.0} {:.0}", a.0, a.1, b.0, b.1, c.0, c.1, d.0, d.1);
-            let middle = |a: f64, b: f64, c: f64, d: f64| ((a + 3.0 * (b + c) + d) / 8.0).round();
-            let label = (middle(a.0, b.0, c.0, d.0), middle(a.1, b.1, c.1, d.1));
+            let (target, width) = (&boxes[edge.to], widths[column(edge.to)]);
+            let [start, a, b, c, d, end] = route(edge.relation, &boxes[edge.from], target, width);
+            let point = |(x, y): Point| format!("{x:.0} {y:.0}");
+            let path = format!("M{}L{}C{} {} {}L{}", point(start), point(a), point(b), point(c), point(d), point(end));
+            // Two thirds of the way, since edges that cross tend to do so in the middle.
+            let along = |a: f64, b: f64, c: f64, d: f64| ((a + 6.0 * b + 12.0 * c + 8.0 * d) / 27.0).round();
+            let label = (along(a.0, b.0, c.0, d.0), along(a.1, b.1, c.1, d.1));
             Arrow { relation: edge.relation, in_cycle: cycle.contains(edge), path, label }
         };
         let arrows = graph.edges.iter().map(arrow).collect();
@@ -91,28 +93,29 @@ impl Drawing {
     }
 }
 
-/// The four points of a Bézier curve. Each relation has a track of its own, so parallel edges stay apart.
-fn curve(relation: Relation, from: &Frame, to: &Frame, column: f64) -> [Point; 4] {
+/// A line, a Bézier curve and a line. `column` is the width of the target's column.
+///
+/// An edge runs along its source's row and down the gutter next to its target, where there is no node to cross.
+/// Each relation has a track of its own, so parallel edges stay apart.
+fn route(relation: Relation, from: &Frame, to: &Frame, column: f64) -> [Point; 6] {
     let track = match relation {
         Relation::Po => {
             let (start, end) = ((from.x, from.y + HALF_HEIGHT), (to.x, to.y - HALF_HEIGHT));
-            return [start, start, (end.0, end.1 - 1.0), end];
+            return [start, start, start, start, start, end];
         }
         Relation::Rf => -1.0,
         Relation::Mo => 1.0,
         Relation::Fr | Relation::Race => 0.0,
     };
     let side = |frame: &Frame, direction: f64| (frame.x + direction * frame.width / 2.0, frame.y + 7.0 * track);
+    // The side of the target at which the edge arrives.
+    let facing = if from.x < to.x || (from.x == to.x && relation != Relation::Rf) { -1.0 } else { 1.0 };
+    let gutter = |depth: f64, (_, y): Point| (to.x + facing * (column / 2.0 + depth), y);
+    let end = side(to, facing);
     if from.x == to.x {
-        // Round the side of the column.
-        let direction = if relation == Relation::Rf { 1.0 } else { -1.0 };
-        let reach = from.x + direction * (column / 2.0 + 18.0 + ((to.y - from.y).abs() / 12.0).min(26.0));
-        let (start, end) = (side(from, direction), side(to, direction));
-        return [start, (reach, start.1), (reach, end.1), end];
+        let (start, depth) = (side(from, facing), 22.0 + ((to.y - from.y).abs() / 12.0).min(22.0));
+        return [start, gutter(1.0, start), gutter(depth, start), gutter(depth, end), gutter(1.0, end), end];
     }
-    let direction = (to.x - from.x).signum();
-    let (start, end) = (side(from, direction), side(to, -direction));
-    let reach = direction * GUTTER * 0.6;
-    let shift = 14.0 * track * -direction;
-    [start, (start.0 + reach + shift, start.1), (end.0 - reach + shift, end.1), end]
+    let (start, depth) = (side(from, -facing), GUTTER / 2.0 + 26.0 * track);
+    [start, gutter(GUTTER, start), gutter(depth, start), gutter(depth, end), gutter(6.0, end), end]
 }

@@ -79,7 +79,9 @@ impl Graph {
 
         let mut nodes = Vec::new();
         let mut initial = BTreeMap::new();
-        for loc in accesses().map(|(_, access)| access.loc).collect::<BTreeSet<_>>() {
+        // As is usual, an initial write is drawn only if it is read.
+        let read_first = accesses().filter(|(_, access)| matches!(access.read, Some((0, _))));
+        for loc in read_first.map(|(_, access)| access.loc).collect::<BTreeSet<_>>() {
             if let (Some(write), slot) = (run.writes[loc.index()].get(&0), naming.location(loc)) {
                 initial.insert(loc, nodes.len());
                 let text = format!("W {} = {}", slot.name, slot.show(write.value));
@@ -116,6 +118,7 @@ impl Graph {
                 later.into_iter().for_each(|(&later, _)| edge(node, writer(loc, later), Relation::Fr));
             }
             let earlier = access.written.and_then(|(stamp, _)| writes.range(..stamp).next_back());
+            let earlier = earlier.filter(|&(&stamp, _)| stamp > 0 || initial.contains_key(&loc));
             earlier.into_iter().for_each(|(&earlier, _)| edge(writer(loc, earlier), node, Relation::Mo));
         }
         edges.sort_unstable();

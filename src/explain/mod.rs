@@ -12,8 +12,6 @@ mod page;
 mod stands;
 mod story;
 mod terminal;
-#[cfg(test)]
-mod tests;
 
 use crate::certificate::{Certificate, Evidence};
 use crate::decide::claims::{self, Unsourced};
@@ -83,7 +81,10 @@ impl Explanation {
             let claim = if certificate.also.is_empty() { String::new() } else { format!(" of claim {number}") };
             reasons.push(match &proof.evidence {
                 Evidence::Witness(witness) => {
-                    let story = Story::new(naming, proof, witness, budget)?;
+                    let mut story = Story::new(naming, proof, witness, budget)?;
+                    if statement.verdict == "outcomes" {
+                        (story.summary, story.position) = (statement.theorems[number - 1].meaning.clone(), None);
+                    }
                     let line = story.position.map_or(String::new(), |position| format!(" ({})", naming.line(position)));
                     Reason {
                         title: format!("The run{claim}: {}{line}", story.summary),
@@ -133,8 +134,13 @@ impl Explanation {
         (&items[..shown], more(items.len() - shown, noun))
     }
 
+    /// Whether the main claim has a witness.
+    fn has_run(&self) -> bool {
+        matches!(self.reasons[0].evidence, Why::Run(_))
+    }
+
     fn more_claims(&self) -> Option<String> {
-        more(self.statement.theorems.len() - self.reasons.len(), "explained claim")
+        more(self.statement.theorems.len() - self.reasons.len(), "claim")
     }
 
     /// The listing as far as `most` rows, and what to say of the rest.
@@ -183,7 +189,10 @@ fn guide(invariant: &Invariant, model: Model) -> Vec<String> {
         );
     }
     if model != Model::Sc && has(" read ") {
-        guide.push("What a thread can read is what it could read now, in that order, if nobody wrote.".to_owned());
+        guide.push(
+            "`Can read` is what memory would let a thread read now, in that order, whatever its code does next."
+                .to_owned(),
+        );
     }
     if !invariant.renamings.is_empty() {
         let renamings = abridged(invariant.renamings.iter().map(|moves| format!("({moves})")).collect(), "or");

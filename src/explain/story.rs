@@ -62,14 +62,15 @@ impl Story {
         let short = search::shrink(program, *model, property, witness.clone(), budget);
         let (run, violation) = check::witness(program, *model, property, &short, budget)?;
         let trace = Trace::new(naming, &run);
-        let shrunk = match short == *witness {
-            true => None,
-            false => {
-                let (own, _) = check::witness(program, *model, property, witness, budget)?;
-                let own = count(Trace::new(naming, &own).events.len(), "step");
-                Some(format!("The certificate's own run has {own}. This simpler one passes the same checker."))
-            }
-        };
+        let (own, _) = check::witness(program, *model, property, witness, budget)?;
+        let accesses = |run: &Run| run.steps.iter().filter(|step| step.access.is_some()).copied().collect::<Vec<_>>();
+        let own_steps = Trace::new(naming, &own).events.len();
+        let shrunk = (own_steps != trace.events.len() || accesses(&own) != accesses(&run)).then(|| {
+            format!(
+                "The certificate's own run has {}. This one is easier to follow, and passes the same checker.",
+                count(own_steps, "step")
+            )
+        });
         let account = Account::new(&trace, *model, &fault(naming, proof, violation));
         let graph = Graph::new(&trace, &account);
         let mut ending = trace.last_state();

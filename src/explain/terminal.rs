@@ -13,7 +13,7 @@ const MOST_ROWS: usize = 80;
 /// Of an instruction or a clause in the listing.
 const CORE_WIDTH: usize = 100;
 /// The columns of a run share this width, as long as each gets the least.
-const RUN_WIDTH: usize = 110;
+const RUN_WIDTH: usize = 92;
 const LEAST_COLUMN: usize = 24;
 
 impl Explanation {
@@ -45,7 +45,7 @@ impl Explanation {
             sentences(&mut text, gaps.is_empty().then_some(NO_GAPS));
             bullets(&mut text, self.first(gaps, MOST_GAPS, "gap"));
         }
-        if self.all || self.unsourced.is_some() || matches!(self.reasons[0].evidence, Why::Invariant(..)) {
+        if self.all || self.unsourced.is_some() || !self.has_run() {
             self.program(&mut text);
         }
         for file in self.files.iter().filter(|_| self.all && self.unsourced.is_none()) {

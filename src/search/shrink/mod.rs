@@ -15,7 +15,7 @@ mod tests;
 use super::forward::{self, Effort, Outcome};
 use crate::check::{self, Violation};
 use crate::limits::Budget;
-use crate::machine::{Machine, Witness};
+use crate::machine::{Machine, Move, Witness};
 use crate::program::{Component, Model, Program, Property};
 use crate::tables::Strides;
 use edits::{EDITS, Order};
@@ -64,7 +64,21 @@ fn shorten(program: &Program, model: Model, property: &Property, first: &Witness
     while shrinker.edit_everywhere() {
         shrinker.sweep();
     }
-    shrinker.best
+    let best = shrinker.best.unwrap_or_else(|| first.clone());
+    settled(strides, target, &best).or(Some(best))
+}
+
+/// Takes each thread on through its hidden strides, so that the run leaves it at a line that matters.
+fn settled(strides: &Strides, target: &Target, witness: &Witness) -> Option<Witness> {
+    let mut machine = Machine::replay(strides.program, strides.model, witness).ok()?;
+    let mut moves = witness.moves.clone();
+    for thread in strides.program.tids() {
+        for _ in 0..strides.fold(thread, &mut machine.run().states[thread.index()].clone()) {
+            moves.push(Move { thread, choice: 0 });
+            machine.step(Move { thread, choice: 0 }).ok()?;
+        }
+    }
+    Some(Witness { start: witness.start, moves, spins: target.confirm(strides, machine.run())? })
 }
 
 struct Shrinker<'a> {

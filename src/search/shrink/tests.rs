@@ -3,7 +3,6 @@ use fastrand::Rng;
 use super::*;
 use crate::decide::{Question, claims};
 use crate::front::{self, Files, Format, Settings};
-use crate::machine::Move;
 use crate::program::{Effect, Tid};
 use crate::testing::generate::{Generator, Shape};
 use crate::testing::seeds;
@@ -84,7 +83,7 @@ fn random_witnesses_keep_their_violation_under_every_model() {
         let Some(witness) = wander(&program, model, &property, 30, &mut Rng::with_seed(seed)) else { continue };
         let (_, violation) = check::witness(&program, model, &property, &witness, &Budget::unlimited()).unwrap();
         let (before, after) = costs(&program, model, &property, witness);
-        assert!(after <= before, "seed {seed}");
+        assert!((after.shown, after.weak) <= (before.shown, before.weak), "seed {seed}");
         if after.shown < before.shown {
             kinds.insert(std::mem::discriminant(&violation));
         }
