@@ -1,6 +1,9 @@
 //! These tests run Coq. They share one compiled theory, under `target`.
 
+mod forgeries;
 mod machinery;
+mod mutants;
+mod specimens;
 
 use std::sync::LazyLock;
 
