@@ -2,8 +2,6 @@
 //!
 //! `docs/architecture.md` is the map of these modules.
 
-#![allow(dead_code, unused_imports)]
-
 mod api;
 mod certificate;
 mod check;
