@@ -61,8 +61,8 @@ pub fn reachability(
     let effort = if budget.time().is_some() { Effort::Unlimited } else { Effort::Moderate };
     let limit = match forward::search(program, Model::Ra, property, effort, budget) {
         Ok(Outcome::Reachable(witness)) => return Ok(Finding::Reachable(witness)),
-        Ok(Outcome::Exhausted { .. }) => return Ok(Finding::Explored),
-        Ok(Outcome::Bounded { .. }) => None,
+        Ok(Outcome::Exhausted) => return Ok(Finding::Explored),
+        Ok(Outcome::Bounded) => None,
         Err(Unknown::Limit(limit, _)) => Some(limit),
         Err(fault) => return Err(fault.into()),
     };

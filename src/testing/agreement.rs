@@ -76,8 +76,8 @@ fn guesses_change_no_answer_on_loops() {
         assert_eq!(guessed, plain, "seed {seed}");
         match forward::search(&program, Model::Sra, &property, Effort::Brief, &Budget::unlimited()).unwrap() {
             Outcome::Reachable(_) => assert!(guessed, "seed {seed}"),
-            Outcome::Exhausted { .. } => assert!(!guessed, "seed {seed}"),
-            Outcome::Bounded { .. } => {}
+            Outcome::Exhausted => assert!(!guessed, "seed {seed}"),
+            Outcome::Bounded => {}
         }
     }
 }

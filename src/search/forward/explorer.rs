@@ -57,10 +57,6 @@ impl<'p> Explorer<'p> {
         Ok(explorer)
     }
 
-    pub fn visited(&self) -> usize {
-        self.worlds.len()
-    }
-
     pub fn origin(&self, index: usize) -> Origin {
         self.worlds[index]
     }

@@ -59,13 +59,9 @@ impl Effort {
 pub enum Outcome {
     Reachable(Witness),
     /// Every reachable state was visited, and none is bad.
-    Exhausted {
-        states: usize,
-    },
+    Exhausted,
     /// None of the states that were visited is bad, but there are more.
-    Bounded {
-        states: usize,
-    },
+    Bounded,
 }
 
 /// Looks for a bad state, nearest first.
@@ -96,10 +92,9 @@ pub fn search(
             }
         }
     }
-    let states = explorer.visited();
     match explorer.stepper.gap {
-        None => Ok(Outcome::Exhausted { states }),
-        Some(Gap::Bound) => Ok(Outcome::Bounded { states }),
+        None => Ok(Outcome::Exhausted),
+        Some(Gap::Bound) => Ok(Outcome::Bounded),
         Some(Gap::Fault(fault)) => Err(fault),
     }
 }

@@ -23,8 +23,8 @@ fn verdict(program: &Program, model: Model, property: &Property, seed: u64) -> O
             assert_eq!(checked.err(), None, "seed {seed}, {model:?}");
             Some(true)
         }
-        Outcome::Exhausted { .. } => Some(false),
-        Outcome::Bounded { .. } => None,
+        Outcome::Exhausted => Some(false),
+        Outcome::Bounded => None,
     }
 }
 
@@ -153,14 +153,14 @@ fn only_ra_lets_two_threads_each_write_first() {
     let text =
         "C t {} P0(int *x, int *y) { *x = 1; *y = 2; } P1(int *x, int *y) { *y = 1; *x = 2; } exists (x=1 /\\ y=1)";
     assert!(matches!(explore(text, Model::Ra, &Budget::unlimited()), Ok(Outcome::Reachable(_))));
-    assert!(matches!(explore(text, Model::Sra, &Budget::unlimited()), Ok(Outcome::Exhausted { .. })));
+    assert!(matches!(explore(text, Model::Sra, &Budget::unlimited()), Ok(Outcome::Exhausted)));
 }
 
 #[test]
 fn finishes_on_a_spinning_exchange_under_ra() {
     let thread = "(int *l, int *c) { while (xchg(l, 1)) {} *c = *c + 1; *l = 0; }";
     let text = format!("C t {{}} P0{thread} P1{thread} P2{thread} forall (c=3)");
-    assert!(matches!(explore(&text, Model::Ra, &Budget::unlimited()), Ok(Outcome::Exhausted { .. })));
+    assert!(matches!(explore(&text, Model::Ra, &Budget::unlimited()), Ok(Outcome::Exhausted)));
 }
 
 #[test]
@@ -168,10 +168,10 @@ fn a_bound_a_limit_or_a_fault_is_never_exhaustive() {
     let reader = "P1(int *x) { r = *x; } exists (1:r=-1)";
     let counter = format!("C t {{}} P0(int *x) {{ for (;;) *x = ++i; }} {reader}");
     for model in MODELS {
-        assert!(matches!(explore(&counter, model, &Budget::unlimited()), Ok(Outcome::Bounded { .. })), "{model:?}");
+        assert!(matches!(explore(&counter, model, &Budget::unlimited()), Ok(Outcome::Bounded)), "{model:?}");
     }
     let too_many_messages = format!("C t {{}} P0(int *x) {{ while (i < 200) *x = ++i; }} {reader}");
-    assert!(matches!(explore(&too_many_messages, Model::Sra, &Budget::unlimited()), Ok(Outcome::Bounded { .. })));
+    assert!(matches!(explore(&too_many_messages, Model::Sra, &Budget::unlimited()), Ok(Outcome::Bounded)));
     let no_time = Budget::new(Some(Duration::ZERO), None);
     assert_eq!(explore(&counter, Model::Sc, &no_time).unwrap_err(), Limit::Time.into());
     let doubling = format!("C t {{}} P0(int *x) {{ for (i = 1; i; i = i * 2) {{}} }} {reader}");
