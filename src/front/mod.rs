@@ -29,7 +29,14 @@ pub mod most {
     pub const REGISTERS: usize = 20_000;
     /// In all threads together, after inlining.
     pub const INSTRUCTIONS: usize = 500_000;
-    pub const STARTS: usize = 10_000;
+    pub const STARTS: usize = 100_000;
+    /// Any more are dropped: each costs a pass over its file, and nobody reads them.
+    pub const WARNINGS: usize = 20;
+
+    /// The refusal of what passes the `limit` on `what`.
+    pub fn passed(what: &str, limit: usize) -> String {
+        format!("this is over the limit on {what}, {limit}")
+    }
 }
 
 #[derive(Clone, Debug)]

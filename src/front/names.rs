@@ -31,10 +31,16 @@ pub struct Slot {
     pub hidden: bool,
     /// How to show the numbers that stand for something else, such as a pointer or a record.
     pub values: Arc<BTreeMap<i64, String>>,
+    /// If its numbers stand for sets, the element that each bit stands for.
+    pub elements: Arc<[String]>,
 }
 
 impl Slot {
     pub fn show(&self, value: i64) -> String {
+        if !self.elements.is_empty() {
+            let present = self.elements.iter().enumerate().filter(|(bit, _)| value >> bit & 1 == 1);
+            return format!("{{{}}}", present.map(|(_, element)| &**element).collect::<Vec<_>>().join(", "));
+        }
         self.values.get(&value).cloned().unwrap_or_else(|| value.to_string())
     }
 }

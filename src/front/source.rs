@@ -70,7 +70,7 @@ enum Origin {
 
 impl File {
     fn new(name: &str, text: &str) -> File {
-        let text = text.strip_prefix('\u{feff}').unwrap_or(text).replace("\r\n", "\n");
+        let text = text.strip_prefix('\u{feff}').unwrap_or(text).replace("\r\n", "\n").replace('\r', "\n");
         File { name: name.to_owned(), text }
     }
 

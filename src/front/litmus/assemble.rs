@@ -168,7 +168,7 @@ impl<'f, 's> Assembly<'f, 's> {
     pub fn names(&self) -> Names {
         let locations = Loc::range(self.shared.locations.len()).zip(&self.shared.locations);
         let values = Arc::new(locations.map(|(loc, &name)| (address(loc), name.to_owned())).collect());
-        let slot = |name: String, hidden| Slot { name, hidden, values: Arc::clone(&values) };
+        let slot = |name: String, hidden| Slot { name, hidden, values: Arc::clone(&values), ..Slot::default() };
         let register = |register: &Register<'_>| match register {
             Register::Named(name) => slot((*name).to_owned(), false),
             Register::Temporary(number) => slot(format!("${number}"), true),

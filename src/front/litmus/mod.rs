@@ -16,7 +16,7 @@ mod tests;
 
 pub use ast::Quantifier;
 
-use super::{Compiled, Diagnostic, Error, Files, Format, Position, Settings};
+use super::{Compiled, Diagnostic, Error, Files, Format, Position, Settings, most};
 use crate::limits::Budget;
 use crate::program::{Expr, Observable};
 
@@ -73,7 +73,7 @@ impl Problem {
     }
 
     fn over(position: Position, what: &str, limit: usize) -> Problem {
-        Problem::new(position, format!("this is over the limit on {what}, {limit}"))
+        Problem::new(position, most::passed(what, limit))
     }
 
     fn with_help(self, help: &'static str) -> Problem {

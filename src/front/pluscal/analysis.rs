@@ -12,7 +12,7 @@ use rustc_hash::FxBuildHasher;
 use super::eval::{Evaluator, Flow, Outcome, Process};
 use super::halt::{Halt, Reading, most};
 use super::layout::SlotId;
-use super::store::Who;
+use super::store::{BITS, Coding, Who};
 use super::term::Terms;
 use super::tree::{Act, Point, Tree};
 use crate::front::most::INSTRUCTIONS;
@@ -101,6 +101,9 @@ impl Analysis<'_, '_> {
             self.news = true;
             let values = self.evaluator.store.numbering(slot).values.len();
             self.evaluator.spend(values + self.users[slot.index()].len(), at)?;
+            if values > BITS && self.evaluator.store.coding(slot) == Coding::Bits {
+                return Err(self.evaluator.recode(slot, Coding::Listed));
+            }
             if values > self.most_values {
                 let what =
                     format!("the values of one variable, which {} passes", self.evaluator.layout.slot(slot).name);

@@ -4,8 +4,7 @@
 
 use rustc_hash::FxHashMap;
 
-use super::expand::check_arity;
-use super::halt::{Halt, Reading};
+use super::halt::{Halt, Reading, check_arity};
 use super::syntax::{Action, Algorithm, Declaration, Expr, Routine, Statement};
 use super::value::Name;
 use crate::front::{Diagnostic, Position};

@@ -1,11 +1,6 @@
-//! Expands macros, and holds an algorithm to PlusCal's rules on where labels must stand.
-//!
-//! Invariant: afterwards every loop passes a label, a `while` comes straight after one, and no path
-//! through a step assigns a variable in two statements.
+//! Expands macros.
 
-use rustc_hash::FxHashSet;
-
-use super::halt::{Halt, Reading, most};
+use super::halt::{Halt, Reading, check_arity, most};
 use super::syntax::{Action, Algorithm, Expr, Kind, Routine, Statement};
 use super::value::Name;
 use crate::front::most::NESTING;
@@ -13,25 +8,10 @@ use crate::front::{Diagnostic, Position};
 
 pub fn expand(algorithm: &mut Algorithm) -> Reading<()> {
     let mut expander = Expander { macros: &algorithm.macros, size: 0 };
-    let uniprocess = algorithm.processes[0].head.value.is_none();
-    let mut routines: Vec<_> = algorithm.procedures.iter_mut().chain(&mut algorithm.processes).collect();
-    for routine in &mut routines {
+    for routine in algorithm.procedures.iter_mut().chain(&mut algorithm.processes) {
         routine.body = expander.block(&routine.body, None, 0)?;
     }
-    let is_label = |statement: &Statement| matches!(statement.action, Action::Label(_));
-    let unlabelled = !routines.iter().any(|routine| contains(&routine.body, &is_label));
-    let mut labeller = Labeller { may_add: algorithm.add_labels || (uniprocess && unlabelled), added: 0 };
-    for routine in routines {
-        if routine.body.is_empty() {
-            return Err(Halt::at(routine.head.at, format!("{} has no statements", routine.head.name)));
-        }
-        labeller.block(&mut routine.body, Some("it is the first"), &mut FxHashSet::default(), false)?;
-    }
     Ok(())
-}
-
-fn contains(block: &[Statement], test: &impl Fn(&Statement) -> bool) -> bool {
-    block.iter().any(|statement| test(statement) || statement.blocks.iter().any(|block| contains(block, test)))
 }
 
 struct Expander<'a> {
@@ -74,10 +54,8 @@ impl Expander<'_> {
             }
             let blocks = blocks.iter().map(|block| self.block(block, arguments, depth + 1)).collect::<Reading<_>>()?;
             let mut action = action.clone();
-            if let Action::With { name, .. } = &mut action
-                && let Some(renamed) = argument(arguments, name).and_then(Expr::as_name)
-            {
-                *name = renamed.clone();
+            if let Action::With { name, .. } = &mut action {
+                rename(name, arguments, *at)?;
             }
             expanded.push(Statement { action, exprs, blocks, at: *at });
         }
@@ -95,6 +73,7 @@ impl Expander<'_> {
                 None => return Ok(Expr { at: expr.at, ..self.expr(argument, None, depth)? }),
             }
         }
+        kind.bound_names().into_iter().try_for_each(|name| rename(name, arguments, expr.at))?;
         let args = expr.args.iter().map(|arg| self.expr(arg, arguments, depth + 1)).collect::<Reading<_>>()?;
         Ok(Expr::new(kind, args, expr.at))
     }
@@ -104,80 +83,11 @@ fn argument<'a>(arguments: Arguments<'a>, name: &Name) -> Option<&'a Expr> {
     arguments?.iter().find(|(param, _)| *param == name).map(|(_, argument)| *argument)
 }
 
-pub fn check_arity(name: &str, wanted: usize, given: usize, at: Position) -> Reading<()> {
-    if wanted == given {
-        return Ok(());
+/// The translator substitutes in the text, so a parameter is replaced even where the macro binds it.
+fn rename(bound: &mut Name, arguments: Arguments<'_>, at: Position) -> Reading<()> {
+    if let Some(argument) = argument(arguments, bound) {
+        let refusal = || Halt::at(at, format!("the macro binds its parameter {bound}, so the argument must be a name"));
+        *bound = argument.as_name().ok_or_else(refusal)?.clone();
     }
-    Err(Halt::at(at, format!("{name} takes {wanted} argument{}, not {given}", if wanted == 1 { "" } else { "s" })))
-}
-
-struct Labeller {
-    /// Missing labels are added, as the translator would add them, and are not errors.
-    may_add: bool,
-    added: usize,
-}
-
-impl Labeller {
-    /// `need` says why the next statement needs a label. `assigned` has the variables assigned since the last one.
-    fn block(
-        &mut self,
-        block: &mut Vec<Statement>,
-        mut need: Option<&'static str>,
-        assigned: &mut FxHashSet<Name>,
-        in_with: bool,
-    ) -> Reading<()> {
-        for mut statement in std::mem::take(block) {
-            let previous = block.last().map(|previous| &previous.action);
-            let assigns_again = |statement: &Statement| targets(statement).any(|name| assigned.contains(name));
-            match (&statement.action, previous) {
-                (Action::Label(_), _) if in_with => return Err(Halt::at(statement.at, "a `with` can't hold a label")),
-                (Action::Label(_), _) | (Action::Return | Action::Goto(_), Some(Action::Call(_))) => need = None,
-                (Action::While, Some(Action::Label(_))) => {}
-                (Action::While, _) => need = Some("it is a `while`"),
-                (Action::Assign, _) if assigns_again(&statement) => need = Some("its step has assigned that variable"),
-                (Action::With { .. }, _) if self.may_add && contains(&statement.blocks[0], &assigns_again) => {
-                    need = Some("its step has assigned one of its variables");
-                }
-                _ => {}
-            }
-            if let Some(reason) = need.take() {
-                if in_with || !self.may_add {
-                    return Err(Halt::at(statement.at, format!("this statement needs a label, as {reason}")));
-                }
-                self.added += 1;
-                let action = Action::Label(format!("Lbl_{}", self.added).into());
-                block.push(Statement { action, exprs: Vec::new(), blocks: Vec::new(), at: statement.at });
-                assigned.clear();
-            }
-            if matches!(statement.action, Action::Label(_)) {
-                assigned.clear();
-            }
-            assigned.extend(targets(&statement).cloned());
-            if !statement.blocks.is_empty() {
-                let (before, inside) = (assigned.clone(), in_with || matches!(statement.action, Action::With { .. }));
-                for inner in &mut statement.blocks {
-                    let mut after = before.clone();
-                    self.block(inner, None, &mut after, inside)?;
-                    if statement.action != Action::While {
-                        assigned.extend(after);
-                    }
-                }
-            }
-            let jumps = |s: &Statement| matches!(s.action, Action::Goto(_) | Action::Call(_) | Action::Return);
-            let ends_step = |s: &Statement| jumps(s) || matches!(s.action, Action::Label(_));
-            if jumps(&statement) {
-                need = Some("it follows a `goto`, a `call` or a `return`");
-            } else if statement.action != Action::While && statement.blocks.iter().any(|b| contains(b, &ends_step)) {
-                need = Some("the one before holds a label, a `goto`, a `call` or a `return`");
-            }
-            block.push(statement);
-        }
-        Ok(())
-    }
-}
-
-/// The variables that `statement` itself assigns.
-fn targets(statement: &Statement) -> impl Iterator<Item = &Name> {
-    let exprs = if statement.action == Action::Assign { &statement.exprs[..] } else { &[] };
-    exprs.iter().step_by(2).filter_map(|target| target.path().0.as_name())
+    Ok(())
 }

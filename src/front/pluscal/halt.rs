@@ -1,6 +1,8 @@
 //! The ways in which reading stops early, and the limits on what is read.
 
 use super::layout::Class;
+use super::store::Coding;
+use super::tree::Failure;
 use crate::front::{Diagnostic, Error, Files, Position};
 use crate::limits::{Budget, Limit};
 
@@ -39,6 +41,10 @@ pub enum Halt {
     Dead,
     /// A value was assigned that lacks the parts into which its variable was split.
     Reshape(Box<Class>),
+    /// The values of these slots must be numbered in another way.
+    Recode(Box<Class>, Coding),
+    /// On this path, the value that a `with` names has none.
+    Undefined(Box<Failure>),
 }
 
 pub type Reading<T> = Result<T, Halt>;
@@ -57,7 +63,7 @@ impl Halt {
     }
 
     pub fn over(position: Position, what: &str, limit: usize) -> Halt {
-        Halt::at(position, format!("this is over the limit on {what}, {limit}"))
+        Halt::at(position, crate::front::most::passed(what, limit))
     }
 
     pub fn into_error(self, files: &Files) -> Error {
@@ -68,9 +74,18 @@ impl Halt {
                 ..Diagnostic::at(files, position, diagnostic.message)
             }),
             Halt::Limit(limit) => Error::Limit(limit),
-            Halt::Dead | Halt::Reshape(_) => unreachable!("each is caught by the pass that raises it"),
+            Halt::Dead | Halt::Reshape(_) | Halt::Recode(..) | Halt::Undefined(_) => {
+                unreachable!("each is caught by the pass that raises it")
+            }
         }
     }
+}
+
+pub fn check_arity(name: &str, wanted: usize, given: usize, at: Position) -> Reading<()> {
+    if wanted == given {
+        return Ok(());
+    }
+    Err(Halt::at(at, format!("{name} takes {wanted} argument{}, not {given}", if wanted == 1 { "" } else { "s" })))
 }
 
 /// Counts work against [`most::WORK`] and the budget.

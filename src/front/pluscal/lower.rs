@@ -9,8 +9,9 @@ use rustc_hash::{FxBuildHasher, FxHashMap};
 use super::eval::Evaluator;
 use super::halt::{Halt, Reading, most};
 use super::layout::SlotId;
-use super::store::Home;
+use super::store::{Coding, Home};
 use super::term::{Node, Term, Terms};
+use super::value::Value;
 use crate::front::most::{DEPTH, LOCATIONS};
 use crate::front::{Position, Slot};
 use crate::program::{Expr, Loc};
@@ -21,7 +22,7 @@ pub struct Shared {
     pub locations: IndexSet<SlotId, FxBuildHasher>,
     pub lookups: IndexSet<Rc<[i64]>, FxBuildHasher>,
     /// For each class, how its numbers are shown.
-    shown: FxHashMap<usize, Arc<std::collections::BTreeMap<i64, String>>>,
+    shown: FxHashMap<usize, Slot>,
     size: usize,
 }
 
@@ -44,11 +45,15 @@ impl Shared {
     /// The name of `slot`, and of its values.
     pub fn names(&mut self, evaluator: &Evaluator<'_>, slot: SlotId) -> Slot {
         let (info, numbering) = (evaluator.layout.slot(slot), evaluator.store.numbering(slot));
-        let values = self.shown.entry(info.class).or_insert_with(|| {
+        let shown = self.shown.entry(info.class).or_insert_with(|| {
+            if evaluator.store.coding(slot) == Coding::Bits {
+                return Slot { elements: numbering.values.iter().map(Value::to_string).collect(), ..Slot::default() };
+            }
             let numbered = numbering.values.iter().filter(|value| value.as_int().is_none());
-            Arc::new(numbered.map(|value| (numbering.number(value), value.to_string())).collect())
+            let values = numbered.map(|value| (numbering.number(value), value.to_string())).collect();
+            Slot { values: Arc::new(values), ..Slot::default() }
         });
-        Slot { name: info.name.clone(), hidden: false, values: values.clone() }
+        Slot { name: info.name.clone(), ..shown.clone() }
     }
 
     /// Counts `size` more operators, table entries or initial values against the limit on them all.

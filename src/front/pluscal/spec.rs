@@ -1,21 +1,14 @@
-//! A model as TLC would be given it: the modules, the algorithm, and what the configuration asks.
+//! A model as TLC would be given it: its definitions, and what the configuration asks.
 //!
 //! Invariant: each entry of the configuration is honoured, refused, or named in a note.
 
 use indexmap::IndexMap;
 use rustc_hash::FxBuildHasher;
 
-use super::halt::{Halt, Reading, most};
-use super::syntax::{self, Algorithm, Binder, Config, Definition, Expr, Kind, Mention};
+use super::halt::{Halt, Reading};
+use super::syntax::{self, Binder, Config, Definition, Expr, Kind, Mention};
 use super::value::{Name, Value};
 use crate::front::{Diagnostic, Files, Position, Settings};
-
-/// Modules whose operators are built in, or refused by name when they are used.
-const STANDARD: &[&str] = &["Naturals", "Integers", "Reals", "Sequences", "FiniteSets", "TLC", "Bags", "TLAPS"];
-
-/// Libraries that come with the TLA+ tools. A model may extend one that is not beside it.
-const LIBRARIES: &str = "TLCExt Toolbox Randomization RealTime Json IOUtils CSV NaturalsInduction WellFoundedInduction \
-    Functions Folds Relation Graphs Bitwise Combinatorics SequencesExt FiniteSetsExt BagsExt Apalache";
 
 /// The operator that guards every step, unless `--guard` says otherwise.
 const GUARD: &str = "ProcessEnabled";
@@ -35,67 +28,9 @@ pub struct Spec {
     pub notes: Vec<String>,
 }
 
-/// Reads the main file, the modules that it extends, and the configuration.
-pub fn load(files: &mut Files, settings: &Settings) -> Reading<(Spec, Algorithm)> {
-    let mut loader = Loader { files, spec: Spec::default(), algorithm: None, seen: vec![0] };
-    loader.module(0)?;
-    let Loader { mut spec, algorithm, .. } = loader;
-    let mut algorithm = algorithm.ok_or_else(|| {
-        let at = Position { file: 0, line: 1, column: 1 };
-        Halt::helped(at, "there is no PlusCal algorithm here", "one starts with `--algorithm`; plain TLA+ is not read")
-    })?;
-    algorithm.definitions.drain(..).for_each(|definition| spec.define(definition));
-    let config = spec.find_config(files, settings)?;
-    spec.configure(config, settings)?;
-    Ok((spec, algorithm))
-}
-
-struct Loader<'f> {
-    files: &'f mut Files,
-    spec: Spec,
-    algorithm: Option<Algorithm>,
-    seen: Vec<u32>,
-}
-
-impl Loader<'_> {
-    fn module(&mut self, file: u32) -> Reading<()> {
-        let text = &self.files.get(file).text;
-        if self.algorithm.is_none() {
-            self.algorithm = syntax::algorithm(text, file)?;
-        }
-        let module = syntax::module(text, file)?;
-        for (name, at) in module.extends.iter().filter(|(name, _)| !STANDARD.contains(&&**name)) {
-            match self.files.open(&format!("{name}.tla")) {
-                Ok(other) if self.seen.contains(&other) => {}
-                Ok(_) if self.seen.len() == most::MODULES => return Err(Halt::over(*at, "modules", most::MODULES)),
-                Ok(other) => {
-                    self.seen.push(other);
-                    self.module(other)?;
-                }
-                Err(_) if name.ends_with("Theorems") || LIBRARIES.split(' ').any(|known| known == &**name) => {}
-                Err(reason) => return Err(Halt::at(*at, format!("the module {name} is missing: {reason}"))),
-            }
-        }
-        for (name, at) in module.constants {
-            let message = format!("the constant {name} has no value: give it one in the .cfg, or with -D {name}=VALUE");
-            if !self.spec.definitions.contains_key(&name) {
-                self.spec.constants.push(name.clone());
-                self.spec.set(name, Expr::refused(message, at));
-            }
-        }
-        for (name, at) in module.variables {
-            let message = format!("{name} is a variable of TLA+, not of the algorithm, which is not supported");
-            self.spec.set(name, Expr::refused(message, at));
-        }
-        self.spec.assumptions.extend(module.assumptions);
-        module.definitions.into_iter().for_each(|definition| self.spec.define(definition));
-        Ok(())
-    }
-}
-
 impl Spec {
     /// TLA+ allows two definitions of a name only if they agree, or one is `LOCAL` to its module.
-    fn define(&mut self, mut definition: Definition) {
+    pub fn define(&mut self, mut definition: Definition) {
         if self.definitions.get(&definition.name).is_some_and(|earlier| earlier.body != definition.body) {
             let message = format!("{} is defined twice, which is not supported", definition.name);
             definition.body = Expr::refused(message, definition.at);
@@ -103,11 +38,11 @@ impl Spec {
         self.definitions.insert(definition.name.clone(), definition);
     }
 
-    fn set(&mut self, name: Name, body: Expr) {
+    pub fn set(&mut self, name: Name, body: Expr) {
         self.definitions.insert(name.clone(), Definition { name, params: Vec::new(), at: body.at, body });
     }
 
-    fn find_config(&mut self, files: &mut Files, settings: &Settings) -> Reading<Config> {
+    pub fn find_config(&mut self, files: &mut Files, settings: &Settings) -> Reading<Config> {
         let main = &files.get(0).name;
         let default = format!("{}.cfg", main.rsplit_once('.').map_or(&**main, |(stem, _)| stem));
         match files.open(settings.cfg.as_ref().unwrap_or(&default)) {
@@ -158,7 +93,7 @@ impl Spec {
         Ok(())
     }
 
-    fn configure(&mut self, config: Config, settings: &Settings) -> Reading<()> {
+    pub fn configure(&mut self, config: Config, settings: &Settings) -> Reading<()> {
         let nowhere = Position::default();
         self.set("defaultInitValue".into(), Expr::literal(Value::unset(), nowhere));
         for (mention, value) in config.values {
@@ -240,7 +175,7 @@ impl Spec {
                 parts.push("Next");
             }
             Kind::Name(name) if name.starts_with("WF_") || name.starts_with("SF_") => {}
-            Kind::Name(name) => {
+            Kind::Name(name) if super::eval::arity(name).is_none() => {
                 let mention = (name.clone(), expr.at);
                 let definition = self.definitions.get(name).ok_or_else(|| self.unknown("SPECIFICATION", &mention))?;
                 self.behaviour(&definition.body, parts, fuel)?;

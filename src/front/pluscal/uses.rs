@@ -9,8 +9,7 @@ use rustc_hash::FxHashSet;
 
 use super::control::{Control, NodeId, Op, PC, VarId};
 use super::eval::arity;
-use super::expand::check_arity;
-use super::halt::{Halt, Meter, Reading, most};
+use super::halt::{Halt, Meter, Reading, check_arity, most};
 use super::spec::Spec;
 use super::syntax::{Definition, Expr, Kind};
 use super::value::{Name, Value};

@@ -6,15 +6,13 @@ use std::cell::{Cell, RefCell};
 
 use super::ast::{At, Name};
 use super::limit;
-use crate::front::{Diagnostic, Error, Files, Position};
+use crate::front::{Diagnostic, Error, Files, Position, most};
 use crate::limits::Budget;
 
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
 /// Characters are counted ahead for blocks of this many bytes, so a column costs the same in a line of any length.
 const BLOCK: usize = 64;
-/// Each warning costs a pass over its file, and nobody reads more.
-const WARNINGS: usize = 20;
 /// How much of the source a message quotes.
 const QUOTED_CHARS: usize = 100;
 
@@ -124,14 +122,14 @@ impl<'b> Context<'b> {
 
     pub fn warn(&self, at: At, message: impl Into<String>) {
         let mut warnings = self.warnings.borrow_mut();
-        if warnings.len() < WARNINGS {
+        if warnings.len() < most::WARNINGS {
             warnings.push(self.error(at, message));
         }
     }
 
-    /// Fails if `count` is over `most`, the limit on `what`.
-    pub fn within(&self, at: At, count: usize, most: usize, what: &str) -> Result<()> {
-        if count > most { self.fail(at, format!("this is over the limit on {what}, {most}")) } else { Ok(()) }
+    /// Fails if `count` is over the `limit` on `what`.
+    pub fn within(&self, at: At, count: usize, limit: usize, what: &str) -> Result<()> {
+        if count > limit { self.fail(at, most::passed(what, limit)) } else { Ok(()) }
     }
 
     /// Pays for `nodes` nodes of a tree or entries of a table.

@@ -1,6 +1,7 @@
 //! Functions and records: making, applying and changing them.
 
 use super::primitives::{self, OUTSIDE_DOMAIN, combinations};
+use super::scope::Closure;
 use super::sym::{Sym, one_base};
 use super::{Binding, Evaluator, Scope};
 use crate::front::pluscal::halt::{Halt, Reading, most};
@@ -61,12 +62,22 @@ impl<'a> Evaluator<'a> {
 
     /// `f[key]`, where `f` is no part of a variable.
     pub(super) fn index(&mut self, expr: &'a Expr, scope: &Scope<'a>) -> Reading<Sym> {
-        let ((function, inner), at) = (self.resolve(&expr.args[0], scope)?, expr.at);
-        let Kind::Bind(Binder::Function, patterns) = &function.kind else {
-            let (function, key) = (self.eval(&expr.args[0], scope)?, self.eval(&expr.args[1], scope)?);
-            return self.apply(&function, &key, at);
-        };
-        // A definition is applied without listing it: it may be recursive, or have an infinite domain.
+        if let Some((body, scope)) = self.enter(expr, scope)? {
+            return self.eval(body, &scope);
+        }
+        let (function, key) = (self.eval(&expr.args[0], scope)?, self.eval(&expr.args[1], scope)?);
+        self.apply(&function, &key, expr.at)
+    }
+
+    /// What `f[key]` is defined as, if `f` is written `[x \in S |-> e]`. Such a function is applied without listing
+    /// it: it may be recursive, or have an infinite domain.
+    fn enter(&mut self, expr: &'a Expr, scope: &Scope<'a>) -> Reading<Option<Closure<'a>>> {
+        let ((mut function, mut inner), at) = (self.resolve(&expr.args[0], scope)?, expr.at);
+        if function.kind == Kind::Index {
+            let Some((body, scope)) = self.deeper(at, |this| this.enter(function, &inner))? else { return Ok(None) };
+            (function, inner) = self.resolve(body, &scope)?;
+        }
+        let Kind::Bind(Binder::Function, patterns) = &function.kind else { return Ok(None) };
         let key = self.eval(&expr.args[1], scope)?;
         let (bound, parts) = self.bind_key(patterns, &key, &inner, at)?;
         let inside =
@@ -74,7 +85,7 @@ impl<'a> Evaluator<'a> {
         let inside = self.test(&inside);
         let outside = self.terms.not(inside);
         self.check(outside, CauseKind::Evaluation, at, OUTSIDE_DOMAIN)?;
-        self.eval(&function.args[patterns.len()], &bound)
+        Ok(Some((&function.args[patterns.len()], bound)))
     }
 
     pub(super) fn apply(&mut self, function: &Sym, key: &Sym, at: Position) -> Reading<Sym> {

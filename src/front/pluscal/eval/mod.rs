@@ -3,6 +3,7 @@
 //!
 //! Invariant: where TLC would stop with an error, the evaluation records a check that fails.
 
+mod bits;
 mod functions;
 mod operators;
 mod primitives;

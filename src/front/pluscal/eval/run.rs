@@ -41,6 +41,8 @@ pub struct Run {
     pub earlier: FxHashSet<SlotId>,
     pub reads_afresh: bool,
     pub used_earlier: bool,
+    /// The expression in hand may never be used, so its failure forks the path and does not end it.
+    pub defers: bool,
 }
 
 impl Run {
@@ -105,8 +107,13 @@ impl Evaluator<'_> {
     /// Fails where `test` holds under the guards, and goes on where it does not.
     pub fn check(&mut self, test: Term, kind: CauseKind, at: Position, text: &str) -> Reading<()> {
         let fails = self.terms.all(self.run.guards.iter().copied().chain([test]));
-        if self.run.decided(fails, &mut self.terms) != Some(false) {
-            self.run.events.push(Event::Check(fails, Failure { kind, at, text: text.into() }));
+        let failure = || Failure { kind, at, text: text.into() };
+        if self.run.defers && kind != CauseKind::Range {
+            if self.decide(fails)? {
+                return Err(Halt::Undefined(Box::new(failure())));
+            }
+        } else if self.run.decided(fails, &mut self.terms) != Some(false) {
+            self.run.events.push(Event::Check(fails, failure()));
             self.run.facts.push(self.terms.not(fails));
         }
         if test == TRUE { Err(Halt::Dead) } else { Ok(()) }

@@ -7,10 +7,10 @@ use super::Evaluator;
 use super::sym::Sym;
 use crate::front::Position;
 use crate::front::pluscal::control::VarId;
-use crate::front::pluscal::expand::check_arity;
-use crate::front::pluscal::halt::{Halt, Reading, most};
+use crate::front::pluscal::halt::{Halt, Reading, check_arity, most};
 use crate::front::pluscal::syntax::{Definition, Expr, Kind, Pattern};
-use crate::front::pluscal::term::Term;
+use crate::front::pluscal::term::{TRUE, Term};
+use crate::front::pluscal::tree::Failure;
 use crate::front::pluscal::value::{List, Name, Value};
 
 #[derive(Clone, Default)]
@@ -25,6 +25,8 @@ pub struct Frame<'a> {
 
 pub enum Binding<'a> {
     Value(Sym),
+    /// It fails in this way if it is used.
+    Undefined(Failure),
     /// A variable of the running process or procedure.
     Own(VarId),
     /// An argument, with the scope of the call.
@@ -113,7 +115,7 @@ impl<'a> Evaluator<'a> {
                 Binding::Let(params, body, _) => return Some((params, (body, Scope(Some(frame.clone()))))),
                 Binding::Argument(argument, outer, _) if applied => (expr, scope) = (argument, outer.clone()),
                 Binding::Argument(argument, outer, _) => return Some((&[], (argument, outer.clone()))),
-                Binding::Value(_) | Binding::Own(_) => return None,
+                Binding::Value(_) | Binding::Undefined(_) | Binding::Own(_) => return None,
             }
         }
     }
@@ -185,6 +187,9 @@ impl<'a> Evaluator<'a> {
                     Ok(sym)
                 }
                 Binding::Value(sym) => self.narrow(sym, expr.at),
+                Binding::Undefined(failure) => {
+                    self.check(TRUE, failure.kind, failure.at, &failure.text).and(Err(Halt::Dead))
+                }
                 Binding::Own(_) => unreachable!("variables are handled above"),
             },
             _ => unfolded(self),

@@ -40,7 +40,7 @@ impl<'a> Evaluator<'a> {
     }
 
     /// The members of `set` as distinct constants, in order.
-    fn listed_members(&mut self, set: &Sym, at: Position) -> Reading<Vec<Member>> {
+    pub(super) fn listed_members(&mut self, set: &Sym, at: Position) -> Reading<Vec<Member>> {
         let Sym::Set(parts) = set else { return self.members(set, at) };
         let mut elements = Vec::new();
         for Member { present, element } in &parts.items {
@@ -49,8 +49,10 @@ impl<'a> Evaluator<'a> {
             elements.extend(closed.iter().flat_map(Sym::values).cloned());
         }
         let member = |element: &Value| {
-            let element = Sym::Const(element.clone());
-            Ok(Member { present: self.contains(set, &element, at)?, element })
+            self.spend(parts.items.len() / 8, at)?;
+            let may_be = |member: &&Member| member.element.as_const().is_none_or(|other| other == element);
+            let (rivals, element) = (parts.items.iter().filter(may_be).cloned().collect(), Sym::Const(element.clone()));
+            Ok(Member { present: self.contains(&Sym::set(rivals), &element, at)?, element })
         };
         List::sorted(elements).iter().map(member).collect()
     }
@@ -245,6 +247,13 @@ impl<'a> Evaluator<'a> {
         let narrowed =
             |Member { present, element }| Ok(Member { present: self.both(condition, at, |_| Ok(present))?, element });
         members.into_iter().map(narrowed).collect()
+    }
+
+    /// The set `yes` where the Boolean `condition` holds, and else the set `no`.
+    pub(super) fn merge_sets(&mut self, condition: &Sym, yes: &Sym, no: &Sym, at: Position) -> Reading<Sym> {
+        let (mut members, opposite) = (self.members_where(condition, yes, at)?, self.negate(condition, at)?);
+        members.extend(self.members_where(&opposite, no, at)?);
+        Ok(Sym::set(members))
     }
 
     /// Each way to bind `patterns` to elements of their `sets`, with the condition that all are present.

@@ -9,11 +9,12 @@ use std::rc::Rc;
 use super::primitives::{self, OUTSIDE_DOMAIN};
 use super::scope::Closure;
 use super::sym::{Sym, one_base};
-use super::{Evaluator, Scope};
+use super::{Evaluator, Scope, bits};
 use crate::front::pluscal::control::VarId;
 use crate::front::pluscal::domain::Domain;
 use crate::front::pluscal::halt::{Halt, Reading, most};
 use crate::front::pluscal::layout::{Shape, SlotId};
+use crate::front::pluscal::store::{Coding, Home};
 use crate::front::pluscal::syntax::{Expr, Kind};
 use crate::front::pluscal::term::{Term, Var};
 use crate::front::pluscal::tree::Act;
@@ -89,7 +90,8 @@ impl<'a> Evaluator<'a> {
             return self.read_part(&self.layout.clone().shapes[variable.index()], keys, outline, at);
         };
         let value = values.get(variable.index()).cloned().flatten().ok_or_else(|| {
-            Halt::at(at, format!("the variable {} has no value yet", self.control.variable(*variable).name))
+            let message = format!("the variable {} has no value yet", self.control.variable(*variable).name);
+            Halt::helped(at, message, "an initialiser may use earlier variables, and a process's identifier none")
         })?;
         keys.iter().try_fold(Sym::Const(value), |part, key| self.apply(&part, key, at))
     }
@@ -162,9 +164,11 @@ impl<'a> Evaluator<'a> {
             self.run.record(Act::Read(load), 0)?;
             var = Var::Loaded(load);
         }
-        let mut sym = self.held(slot, at)?;
-        if let (Sym::Cases(cases), true) = (&mut sym, is_load) {
-            cases.base = self.terms.var(var);
+        let (mut sym, base) = (self.held(slot, at)?, self.terms.var(var));
+        match &mut sym {
+            Sym::Cases(cases) if is_load => cases.base = base,
+            Sym::Set(_) if is_load => sym = self.unpack(slot, base, &self.store.known(slot).domain.clone()),
+            _ => {}
         }
         self.run.values.insert(slot, sym.clone());
         self.narrow(&sym, at)
@@ -179,7 +183,12 @@ impl<'a> Evaluator<'a> {
             View::Step(_, flow) if !self.store.is_shared(slot) => flow.get(&slot).unwrap_or(&known.initial),
             _ => &known.domain,
         };
-        let sym = Sym::numbered(self.terms.var(Var::Held(slot)), domain, self.store.numbering(slot))?;
+        let base = self.terms.var(Var::Held(slot));
+        let sym = match &known.first {
+            Some(value) if self.store.home(slot) == Home::Constant => Sym::Const(value.clone()),
+            _ if self.store.coding(slot) == Coding::Bits => self.unpack(slot, base, &domain.clone()),
+            _ => Sym::numbered(base, domain, self.store.numbering(slot))?,
+        };
         self.spend(4 * sym.values().map(Value::weight).sum::<usize>(), at)?;
         self.held.insert(slot, sym.clone());
         Ok(sym)
@@ -193,7 +202,7 @@ impl<'a> Evaluator<'a> {
         }
         for (slot, value) in changes {
             let value = self.fit(slot, &value, at)?;
-            let domain = self.domain_of(&value);
+            let domain = self.domain_of(slot, &value);
             self.run.written.entry(slot).and_modify(|old| _ = old.join(&domain)).or_insert(domain);
             if self.store.is_shared(slot) {
                 let (value, read) = (self.number(slot, &value), self.run.loads.get(&slot).copied());
@@ -239,6 +248,10 @@ impl<'a> Evaluator<'a> {
 
     /// `value` flat, and without the structured values that lie outside the window: those are out of range.
     fn fit(&mut self, slot: SlotId, value: &Sym, at: Position) -> Reading<Sym> {
+        if self.store.coding(slot) == Coding::Bits {
+            return self.fit_members(slot, value, at);
+        }
+        self.consider_bits(slot, value)?;
         let flat = self.flatten(value, at)?;
         let flat = self.narrow(&flat, at)?;
         let outside = flat.values().filter(|value| value.as_int().is_none() && !self.store.window.holds(value));
@@ -247,8 +260,7 @@ impl<'a> Evaluator<'a> {
             return Ok(flat);
         }
         let is_outside = self.satisfies(&flat, at, |value| outside.find(value).is_some())?;
-        let (test, name) = (self.test(&is_outside), &self.layout.slot(slot).name);
-        self.check(test, CauseKind::Range, at, &format!("{name} left the range that was numbered"))?;
+        self.check_range(slot, &is_outside, at)?;
         let Sym::Cases(cases) = flat else { return Err(Halt::Dead) };
         Sym::cases(
             cases.base,
@@ -257,16 +269,28 @@ impl<'a> Evaluator<'a> {
         )
     }
 
-    /// The domain of a flat `sym`. An integer outside the window opens it.
-    pub(super) fn domain_of(&mut self, sym: &Sym) -> Domain {
+    /// Fails where the Boolean `is_outside` says that the new value of `slot` has no number.
+    pub(super) fn check_range(&mut self, slot: SlotId, is_outside: &Sym, at: Position) -> Reading<()> {
+        let (test, name) = (self.test(is_outside), &self.layout.slot(slot).name);
+        self.check(test, CauseKind::Range, at, &format!("{name} left the range that was numbered"))
+    }
+
+    /// The domain of a `sym` that fits `slot`. An integer outside the window opens it.
+    pub(super) fn domain_of(&mut self, slot: SlotId, sym: &Sym) -> Domain {
+        if self.store.coding(slot) == Coding::Bits {
+            return Domain::closed(bits::members(sym).into_iter().map(|(_, element)| element));
+        }
         let listed = |value: &&Value| value.as_int().is_none() || self.store.window.holds(value);
         let open = sym.is_open() || !sym.values().all(|value| listed(&value));
         self.terms.work += sym.values().map(Value::weight).sum::<usize>();
         Domain { open, ..Domain::closed(sym.values().filter(listed).cloned()) }
     }
 
-    /// The number that `slot` gives to a flat `sym`.
+    /// The number that `slot` gives to a `sym` that fits it.
     pub(super) fn number(&mut self, slot: SlotId, sym: &Sym) -> Term {
+        if self.store.coding(slot) == Coding::Bits {
+            return self.pack(slot, sym);
+        }
         self.encode(sym, &self.store.numbering(slot).clone())
     }
 

@@ -142,7 +142,7 @@ impl<'a> Evaluator<'a> {
         }
         let (point, mut flow) = (Point { label: id, stack: walk.stack.clone() }, Flow::new());
         for (slot, value) in self.registers(false)? {
-            flow.insert(slot, self.domain_of(&value));
+            flow.insert(slot, self.domain_of(slot, &value));
         }
         let assignments = self.assignments()?;
         exits.push((point.clone(), flow));
@@ -192,8 +192,8 @@ impl<'a> Evaluator<'a> {
             Op::If => option = usize::from(!self.holds(&node.exprs[0], &scope)?),
             Op::Either => option = self.choose(node.next.len(), walk)?,
             Op::With { name, each: false } => {
-                let value = self.eval(&node.exprs[0], &scope)?;
-                walk.scopes.push(scope.with(name, Binding::Value(value)));
+                let binding = self.lazily(&node.exprs[0], &scope)?;
+                walk.scopes.push(scope.with(name, binding));
             }
             Op::With { name, each: true } => match self.element(&node.exprs[0], &scope, walk)? {
                 Ok(element) => walk.scopes.push(scope.with(name, Binding::Value(element))),
@@ -216,6 +216,17 @@ impl<'a> Evaluator<'a> {
             Op::Overrun => return Ok(Next::Leaf(Act::Block)),
         }
         Ok(Next::Node(node.next[option]))
+    }
+
+    /// `with x = expr` is a `LET`, which TLC evaluates only if `x` is used.
+    fn lazily(&mut self, expr: &'a Expr, scope: &Scope<'a>) -> Reading<Binding<'a>> {
+        self.run.defers = true;
+        let value = self.eval(expr, scope);
+        self.run.defers = false;
+        match value {
+            Err(Halt::Undefined(failure)) => Ok(Binding::Undefined(*failure)),
+            value => value.map(Binding::Value),
+        }
     }
 
     /// How many writes of the path stand, whatever follows.

@@ -318,6 +318,12 @@ impl Evaluator<'_> {
                 yes.iter().zip(&no).map(|(yes, no)| self.merge(condition, yes, no, at)).collect::<Reading<_>>()?;
             return Ok(Sym::function(form, keys.clone(), items));
         }
+        let is_set = |arm: &Sym| one_base([arm]) && arm.values().all(|value| value.as_set().is_some());
+        if let (Sym::Set(_), other) | (other, Sym::Set(_)) = (yes, no)
+            && (matches!(other, Sym::Set(_)) || is_set(other))
+        {
+            return self.merge_sets(condition, yes, no, at);
+        }
         // Flattening can fail, and must do so only in the arm that is taken.
         if [yes, no].iter().any(|arm| matches!(arm, Sym::Function(..) | Sym::Set(_))) {
             return self.branch(condition, at, |this| this.flatten(yes, at), |this| this.flatten(no, at));

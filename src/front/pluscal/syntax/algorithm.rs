@@ -189,7 +189,12 @@ impl Parser<'_> {
             self.sequence(block, depth + 1)?;
             return self.cursor.expect("}");
         }
+        let calls = self.cursor.sees("call");
         block.push(if self.sees_name() { self.assignment()? } else { self.command(depth)? });
+        // The translator reads a call and the jump after it as one statement, even in an arm with no braces.
+        if calls && matches!(self.cursor.look(1).text, "return" | "goto") && self.cursor.eat(";") {
+            block.push(self.command(depth)?);
+        }
         Ok(())
     }
 
@@ -237,6 +242,7 @@ impl Parser<'_> {
             "print" => (Action::Skip, vec![self.cursor.expr()?], Vec::new()),
             "skip" => (Action::Skip, Vec::new(), Vec::new()),
             "return" => (Action::Return, Vec::new(), Vec::new()),
+            "goto" if self.cursor.eat("\"Done\"") => (Action::Goto("Done".into()), Vec::new(), Vec::new()),
             "goto" => (Action::Goto(self.cursor.name()?.0), Vec::new(), Vec::new()),
             _ => {
                 let (name, _) = self.cursor.name()?;

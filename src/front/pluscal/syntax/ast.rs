@@ -44,6 +44,18 @@ pub enum Kind {
     Refused(String),
 }
 
+impl Kind {
+    /// The names that it gives a meaning to.
+    pub fn bound_names(&mut self) -> Vec<&mut Name> {
+        match self {
+            Kind::Bind(_, patterns) => patterns.iter_mut().flat_map(Pattern::names_mut).collect(),
+            Kind::Let(name, params) => params.iter_mut().chain([name]).collect(),
+            Kind::Lambda(params) => params.iter_mut().collect(),
+            _ => Vec::new(),
+        }
+    }
+}
+
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Binder {
     All,
@@ -64,6 +76,13 @@ impl Pattern {
     pub fn names(&self) -> &[Name] {
         match self {
             Pattern::Name(name) => std::slice::from_ref(name),
+            Pattern::Tuple(names) => names,
+        }
+    }
+
+    fn names_mut(&mut self) -> &mut [Name] {
+        match self {
+            Pattern::Name(name) => std::slice::from_mut(name),
             Pattern::Tuple(names) => names,
         }
     }
@@ -110,6 +129,12 @@ impl Expr {
         }
         keys.reverse();
         (root, keys)
+    }
+
+    /// Gives it, and all that is in it, one position.
+    pub fn move_to(&mut self, at: Position) {
+        self.at = at;
+        self.args.iter_mut().for_each(|arg| arg.move_to(at));
     }
 
     pub fn mentions(&self, name: &str) -> bool {

@@ -10,6 +10,7 @@ use nom::combinator::{recognize, value};
 use nom::multi::many0_count;
 use nom::{IResult, Parser};
 
+use super::among;
 use crate::front::Position;
 use crate::front::pluscal::halt::{Halt, Reading, most};
 
@@ -173,10 +174,9 @@ fn backslash_word(input: &str) -> IResult<&str, &str> {
         land lor lnot neg leq geq equiv forall exists prec preceq succ succeq ll gg sim simeq approx asymp cong doteq \
         propto sqsubset sqsubseteq sqsupset sqsupseteq sqcap sqcup uplus oplus ominus odot otimes oslash bullet star \
         bigcirc cdot wr";
-    let known = |word: &str| WORDS.split(' ').any(|known| known == word);
     let (rest, word) = nom::sequence::preceded(char('\\'), alpha1).parse(input)?;
     // As in `\Ax \in S` and `x \inS`, the longest operator wins.
-    let length = (1..=word.len().min(10)).rev().find(|&length| known(&word[..length])).unwrap_or(0);
+    let length = (1..=word.len().min(10)).rev().find(|&length| among(WORDS, &word[..length])).unwrap_or(0);
     let end = input.len() - rest.len() - word.len() + length;
     Ok((&input[end..], &input[..end]))
 }

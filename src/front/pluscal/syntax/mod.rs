@@ -13,4 +13,5 @@ mod module;
 pub use algorithm::algorithm;
 pub use ast::*;
 pub use config::{Config, config, config_block, setting};
-pub use module::{Module, module};
+pub use cursor::among;
+pub use module::module;

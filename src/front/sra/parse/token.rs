@@ -87,7 +87,7 @@ impl<'c> Grammar<'c> {
     }
 
     pub fn blanks<'t>(&self, input: &'t str) -> Parsed<'t, ()> {
-        let line_comment = recognize((tag("//"), take_till(|c| c == '\n' || c == '\r')));
+        let line_comment = recognize((tag("//"), take_till(|c| c == '\n')));
         let block_comment = delimited(tag("/*"), take_until("*/"), tag("*/"));
         let mut input = input.trim_start();
         if input.starts_with('/') {

@@ -1,0 +1,102 @@
+//! Holds an algorithm to PlusCal's rules on where labels must stand.
+//!
+//! Invariant: afterwards every loop passes a label, a `while` comes straight after one, and no path
+//! through a step assigns a variable in two statements.
+
+use rustc_hash::FxHashSet;
+
+use super::halt::{Halt, Reading};
+use super::syntax::{Action, Algorithm, Statement};
+use super::value::Name;
+
+/// Adds the labels that the translator would add, and refuses an algorithm that lacks any other.
+pub fn complete(algorithm: &mut Algorithm) -> Reading<()> {
+    let uniprocess = algorithm.processes[0].head.value.is_none();
+    // The translator numbers the labels that it adds in this order.
+    let routines: Vec<_> = algorithm.processes.iter_mut().chain(&mut algorithm.procedures).collect();
+    let is_label = |statement: &Statement| matches!(statement.action, Action::Label(_));
+    let unlabelled = !routines.iter().any(|routine| contains(&routine.body, &is_label));
+    let mut labeller = Labeller { may_add: algorithm.add_labels || (uniprocess && unlabelled), added: 0 };
+    for routine in routines {
+        if routine.body.is_empty() {
+            return Err(Halt::at(routine.head.at, format!("{} has no statements", routine.head.name)));
+        }
+        labeller.block(&mut routine.body, Some("it is the first"), &mut FxHashSet::default(), false)?;
+    }
+    Ok(())
+}
+
+fn contains(block: &[Statement], test: &impl Fn(&Statement) -> bool) -> bool {
+    block.iter().any(|statement| test(statement) || statement.blocks.iter().any(|block| contains(block, test)))
+}
+
+struct Labeller {
+    /// Missing labels are added, as the translator would add them, and are not errors.
+    may_add: bool,
+    added: usize,
+}
+
+impl Labeller {
+    /// `need` says why the next statement needs a label. `assigned` has the variables assigned since the last one.
+    fn block(
+        &mut self,
+        block: &mut Vec<Statement>,
+        mut need: Option<&'static str>,
+        assigned: &mut FxHashSet<Name>,
+        in_with: bool,
+    ) -> Reading<()> {
+        for mut statement in std::mem::take(block) {
+            let previous = block.last().map(|previous| &previous.action);
+            let assigns_again = |statement: &Statement| targets(statement).any(|name| assigned.contains(name));
+            match (&statement.action, previous) {
+                (Action::Label(_), _) if in_with => return Err(Halt::at(statement.at, "a `with` can't hold a label")),
+                (Action::Label(_), _) | (Action::Return | Action::Goto(_), Some(Action::Call(_))) => need = None,
+                (Action::While, Some(Action::Label(_))) => {}
+                (Action::While, _) => need = Some("it is a `while`"),
+                (Action::Assign, _) if assigns_again(&statement) => need = Some("its step has assigned that variable"),
+                (Action::With { .. }, _) if self.may_add && contains(&statement.blocks[0], &assigns_again) => {
+                    need = Some("its step has assigned one of its variables");
+                }
+                _ => {}
+            }
+            if let Some(reason) = need.take() {
+                if in_with || !self.may_add {
+                    return Err(Halt::at(statement.at, format!("this statement needs a label, as {reason}")));
+                }
+                self.added += 1;
+                let action = Action::Label(format!("Lbl_{}", self.added).into());
+                block.push(Statement { action, exprs: Vec::new(), blocks: Vec::new(), at: statement.at });
+                assigned.clear();
+            }
+            if matches!(statement.action, Action::Label(_)) {
+                assigned.clear();
+            }
+            assigned.extend(targets(&statement).cloned());
+            if !statement.blocks.is_empty() {
+                let (before, inside) = (assigned.clone(), in_with || matches!(statement.action, Action::With { .. }));
+                for inner in &mut statement.blocks {
+                    let mut after = before.clone();
+                    self.block(inner, None, &mut after, inside)?;
+                    if statement.action != Action::While {
+                        assigned.extend(after);
+                    }
+                }
+            }
+            let jumps = |s: &Statement| matches!(s.action, Action::Goto(_) | Action::Call(_) | Action::Return);
+            let ends_step = |s: &Statement| jumps(s) || matches!(s.action, Action::Label(_));
+            if jumps(&statement) {
+                need = Some("it follows a `goto`, a `call` or a `return`");
+            } else if statement.action != Action::While && statement.blocks.iter().any(|b| contains(b, &ends_step)) {
+                need = Some("the one before holds a label, a `goto`, a `call` or a `return`");
+            }
+            block.push(statement);
+        }
+        Ok(())
+    }
+}
+
+/// The variables that `statement` itself assigns.
+fn targets(statement: &Statement) -> impl Iterator<Item = &Name> {
+    let exprs = if statement.action == Action::Assign { &statement.exprs[..] } else { &[] };
+    exprs.iter().step_by(2).filter_map(|target| target.path().0.as_name())
+}

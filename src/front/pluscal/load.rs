@@ -1,0 +1,87 @@
+//! Finds the modules of a model, and gathers their definitions.
+
+use super::halt::{Halt, Reading, most};
+use super::spec::Spec;
+use super::syntax::{self, Algorithm, Definition, Expr};
+use crate::front::{Files, Position, Settings};
+
+/// Modules whose operators are built in, or refused by name when they are used.
+const STANDARD: &str = "Naturals Integers Reals Sequences FiniteSets TLC Bags TLAPS";
+
+/// Libraries that come with the TLA+ tools. A model may extend one that is not beside it.
+const LIBRARIES: &str = "TLCExt Toolbox Randomization RealTime Json IOUtils CSV NaturalsInduction WellFoundedInduction \
+    Folds Relation Graphs Combinatorics BagsExt Apalache";
+
+/// Further libraries, whose commonest operators `library.tla` defines.
+const STOOD_IN_FOR: &str = "Functions FiniteSetsExt SequencesExt Bitwise";
+
+/// Reads the main file, the modules that it extends, and the configuration.
+pub fn load(files: &mut Files, settings: &Settings) -> Reading<(Spec, Algorithm)> {
+    let mut loader = Loader { files, spec: Spec::default(), algorithm: None, seen: vec![0], library: None };
+    loader.module(0)?;
+    let Loader { mut spec, algorithm, library, .. } = loader;
+    let mut algorithm = algorithm.ok_or_else(|| {
+        let at = Position { file: 0, line: 1, column: 1 };
+        Halt::helped(at, "there is no PlusCal algorithm here", "one starts with `--algorithm`; plain TLA+ is not read")
+    })?;
+    algorithm.definitions.drain(..).for_each(|definition| spec.define(definition));
+    library.map_or(Ok(()), |at| define_library(&mut spec, at))?;
+    let config = spec.find_config(files, settings)?;
+    spec.configure(config, settings)?;
+    Ok((spec, algorithm))
+}
+
+struct Loader<'f> {
+    files: &'f mut Files,
+    spec: Spec,
+    algorithm: Option<Algorithm>,
+    seen: Vec<u32>,
+    /// Where a module extends one of [`STOOD_IN_FOR`] that is not beside it.
+    library: Option<Position>,
+}
+
+impl Loader<'_> {
+    fn module(&mut self, file: u32) -> Reading<()> {
+        let text = &self.files.get(file).text;
+        if self.algorithm.is_none() {
+            self.algorithm = syntax::algorithm(text, file)?;
+        }
+        let module = syntax::module(text, file)?;
+        for (name, at) in module.extends.iter().filter(|(name, _)| !syntax::among(STANDARD, name)) {
+            match self.files.open(&format!("{name}.tla")) {
+                Ok(other) if self.seen.contains(&other) => {}
+                Ok(_) if self.seen.len() == most::MODULES => return Err(Halt::over(*at, "modules", most::MODULES)),
+                Ok(other) => {
+                    self.seen.push(other);
+                    self.module(other)?;
+                }
+                Err(_) if syntax::among(STOOD_IN_FOR, name) => self.library = Some(*at),
+                Err(_) if name.ends_with("Theorems") || syntax::among(LIBRARIES, name) => {}
+                Err(reason) => return Err(Halt::at(*at, format!("the module {name} is missing: {reason}"))),
+            }
+        }
+        for (name, at) in module.constants {
+            let message = format!("the constant {name} has no value: give it one in the .cfg, or with -D {name}=VALUE");
+            if !self.spec.definitions.contains_key(&name) {
+                self.spec.constants.push(name.clone());
+                self.spec.set(name, Expr::refused(message, at));
+            }
+        }
+        for (name, at) in module.variables {
+            let message = format!("{name} is a variable of TLA+, not of the algorithm, which is not supported");
+            self.spec.set(name, Expr::refused(message, at));
+        }
+        self.spec.assumptions.extend(module.assumptions);
+        module.definitions.into_iter().for_each(|definition| self.spec.define(definition));
+        Ok(())
+    }
+}
+
+/// Adds those operators of `library.tla` that the model does not define, as if they stood `at` its `EXTENDS`.
+fn define_library(spec: &mut Spec, at: Position) -> Reading<()> {
+    for mut definition in syntax::module(include_str!("library.tla"), 0)?.definitions {
+        definition.body.move_to(at);
+        spec.definitions.entry(definition.name.clone()).or_insert(Definition { at, ..definition });
+    }
+    Ok(())
+}

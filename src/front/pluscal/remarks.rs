@@ -1,0 +1,71 @@
+//! What the reader says of a model besides its program: assumptions, constants, warnings and notes.
+
+use rustc_hash::FxHashSet;
+
+use super::control::{self, Control, Op};
+use super::eval::{Evaluator, Scope};
+use super::halt::{Halt, Reading};
+use super::layout::{Class, SlotId};
+use super::uses::Uses;
+use super::value::Value;
+use crate::front::{CauseKind, Compiled, Diagnostic, Files, most};
+
+/// Refuses constants that break an ASSUME, and warns of each that can't be evaluated.
+pub fn assumptions(evaluator: &mut Evaluator<'_>, files: &Files) -> Reading<Vec<Diagnostic>> {
+    let mut warnings = Vec::new();
+    for assumption in &evaluator.spec.assumptions {
+        match evaluator.value(assumption, &Scope::default()) {
+            Ok(Value::Bool(true)) => {}
+            Ok(_) => return Err(Halt::at(assumption.at, "this assumption is false for the constants given")),
+            Err(Halt::Refused(_, reason)) if !evaluator.meter.is_spent() => {
+                let warning =
+                    || Diagnostic::at(files, assumption.at, format!("this assumption is not checked: {reason}"));
+                warnings.extend((warnings.len() < most::WARNINGS).then(warning));
+            }
+            Err(halt) => return Err(halt),
+        }
+    }
+    Ok(warnings)
+}
+
+/// Each constant that has a value which can be written out.
+pub fn constants(evaluator: &mut Evaluator<'_>) -> Reading<Vec<(String, String)>> {
+    let mut constants = Vec::new();
+    for name in &evaluator.spec.constants {
+        match evaluator.value(&evaluator.spec.definitions[name].body, &Scope::default()) {
+            Ok(value) => constants.push((name.to_string(), value.to_string())),
+            Err(Halt::Refused(..)) if !evaluator.meter.is_spent() => {}
+            Err(halt) => return Err(halt),
+        }
+    }
+    Ok(constants)
+}
+
+/// An invariant that names a label which the translator renames may hold for the wrong reason.
+pub fn renamed_labels(control: &Control<'_>, checked: &Uses<'_>, files: &Files) -> Vec<Diagnostic> {
+    let warning = |node: &control::Node<'_>| match &node.op {
+        Op::Label(label) if label.name != label.translated && checked.strings.contains(&label.name) => {
+            let message =
+                format!("as in the translation, `pc` is \"{}\" here, and not \"{}\"", label.translated, label.name);
+            Some(Diagnostic::at(files, node.at, message).with_help("the label's name is used twice: rename one use"))
+        }
+        _ => None,
+    };
+    control.nodes.iter().filter_map(warning).take(most::WARNINGS).collect()
+}
+
+pub fn notes(evaluator: &Evaluator<'_>, compiled: &Compiled, unsplit: &FxHashSet<Class>, atomic: bool) -> Vec<String> {
+    let mut notes = evaluator.spec.notes.clone();
+    let asserts = compiled.clauses.iter().any(|clause| clause.cause.kind == CauseKind::Assertion);
+    if evaluator.spec.invariants.is_empty() && !asserts {
+        notes.push("No invariant is checked: name one in the .cfg, or with `--invariant`.".to_owned());
+    }
+    let mut joined = std::collections::BTreeSet::new();
+    for (slot, info) in SlotId::range(evaluator.layout.slots.len()).zip(&evaluator.layout.slots) {
+        let class = &evaluator.layout.classes[info.class];
+        if !atomic && unsplit.contains(class) && evaluator.store.is_shared(slot) && joined.insert(info.class) {
+            notes.push(format!("{} is one location, since its elements or fields come and go.", info.name));
+        }
+    }
+    notes
+}
