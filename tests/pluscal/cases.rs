@@ -1,0 +1,68 @@
+//! Runs the small models in `cases/`.
+//!
+//! | a line of a case | meaning |
+//! |---|---|
+//! | `### title` | Starts it. |
+//! | `? MODEL OPTIONS: VERDICT TEXT` | `check` must give this verdict, and print the text, or each of several with ` & ` between. |
+//! | `% text` | A line of its `.cfg`. With none, the invariant is `Inv`, if it defines that. |
+//! | any other | A line of its module, from line 3 on. |
+
+use crate::Folder;
+
+fn failures(case: &str) -> Vec<String> {
+    let (title, rest) = case.split_once('\n').unwrap();
+    let marked = |mark| rest.lines().filter_map(move |line| line.strip_prefix(mark));
+    let body: Vec<_> = rest.lines().filter(|line| !line.starts_with(['?', '%'])).collect();
+    let mut cfg = marked("% ").collect::<Vec<_>>().join("\n");
+    if cfg.is_empty() && body.iter().any(|line| line.starts_with("Inv ==")) {
+        cfg = "INVARIANT Inv".to_owned();
+    }
+    let module =
+        format!("---- MODULE M ----\nEXTENDS Integers, Sequences, FiniteSets, TLC\n{}\n====\n", body.join("\n"));
+    let folder = Folder::with(&[("M.tla", &module), ("M.cfg", &cfg)]);
+    assert!(marked("? ").next().is_some(), "{title} asks nothing");
+    let failure = |question: &str| {
+        let (options, answer) = question.split_once(": ").unwrap();
+        let (verdict, text) = answer.split_once(' ').unwrap_or((answer, ""));
+        let code = ["safe", "unsafe", "error", "unknown"].iter().position(|known| *known == verdict).unwrap();
+        let run = folder.run(&format!("check M.tla --jobs 1 --model {options}"));
+        (run.code != code as i32 || !text.split(" & ").all(|text| run.said.contains(text)))
+            .then(|| format!("{title}\n? {question}\n{}", run.said))
+    };
+    marked("? ").filter_map(failure).collect()
+}
+
+fn all_hold(cases: &str) {
+    let failures: Vec<_> = cases.split("### ").skip(1).flat_map(failures).collect();
+    assert!(failures.is_empty(), "{}", failures.join("\n"));
+}
+
+#[test]
+fn configuration() {
+    all_hold(include_str!("cases/configuration.cases"));
+}
+
+#[test]
+fn expressions() {
+    all_hold(include_str!("cases/expressions.cases"));
+}
+
+#[test]
+fn statements() {
+    all_hold(include_str!("cases/statements.cases"));
+}
+
+#[test]
+fn steps_under_weak_memory() {
+    all_hold(include_str!("cases/weak.cases"));
+}
+
+#[test]
+fn refusals() {
+    all_hold(include_str!("cases/refusals.cases"));
+}
+
+#[test]
+fn limits() {
+    all_hold(include_str!("cases/limits.cases"));
+}

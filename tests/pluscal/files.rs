@@ -1,0 +1,116 @@
+//! Whole models: the examples, their listings and traces, modules in several files, and text as people save it.
+
+use crate::Folder;
+
+const MCS: &str = include_str!("../../examples/pluscal/McsLock.tla");
+const MCS_CFG: &str = include_str!("../../examples/pluscal/McsLock.cfg");
+const FLAGS: &str = include_str!("../../examples/pluscal/Flags.tla");
+const FLAGS_CFG: &str = include_str!("../../examples/pluscal/Flags.cfg");
+
+fn examples() -> Folder {
+    Folder::with(&[("McsLock.tla", MCS), ("McsLock.cfg", MCS_CFG), ("Flags.tla", FLAGS), ("Flags.cfg", FLAGS_CFG)])
+}
+
+#[test]
+fn the_queue_lock_is_proved_with_its_symmetry_unless_it_links_early() {
+    let folder = examples();
+    for model in ["sc", "sra", "ra"] {
+        let run = folder.run(&format!("check McsLock.tla --hangs --json --cert a.cert --model {model}"));
+        run.expect(0, "\"certified\":true").expect(0, "\"symmetry\":6");
+        folder.run("verify a.cert --source McsLock.tla --no-coq").expect(0, "Threads = {t1, t2, t3}");
+    }
+    folder.run("check McsLock.tla -D Early=TRUE --hangs --model sc").expect(0, "safe");
+    folder.run("check McsLock.tla -D Early=TRUE --hangs").expect(1, "hang");
+}
+
+#[test]
+fn a_trace_has_the_models_own_labels_and_values() {
+    let folder = examples();
+    folder.run("check Flags.tla --model sc").expect(0, "safe");
+    folder.run("check Flags.tla -D Fenced=TRUE").expect(0, "safe");
+    let run = folder.run("check Flags.tla --jobs 1");
+    for text in ["Exclusion is false", "P(2)", "look", "flag[1]", "\"down\"", "stale"] {
+        run.expect(1, text);
+    }
+}
+
+#[test]
+fn the_listing_gives_each_labels_accesses() {
+    insta::assert_snapshot!(examples().run("accesses McsLock.tla -D Threads={t1,t2}").expect(0, "").said);
+}
+
+#[test]
+fn a_file_as_people_save_it_reads_alike() {
+    let listing = |module: &str, cfg: &str| {
+        Folder::with(&[("M.tla", module), ("M.cfg", cfg)]).run("accesses M.tla").expect(0, "tail").said.clone()
+    };
+    let clean = listing(MCS, MCS_CFG);
+    let forms: [fn(&str) -> String; 6] = [
+        |text| text.replace('\n', "\r\n"),
+        |text| text.replace('\n', "\r"),
+        |text| format!("\u{feff}{text}"),
+        |text| text.replace("  ", "\t"),
+        |text| text.replacen('\n', " \\* d\u{e9}j\u{e0} vu\n(* \u{2713} (* nested *) *)\n", 1),
+        |text| text.trim_end().to_owned(),
+    ];
+    for form in forms {
+        assert_eq!(listing(&form(MCS), &form(MCS_CFG)), clean, "{:?}", form(MCS_CFG));
+    }
+    assert_eq!(listing(&format!("A title, with a \" and a (*\n{MCS}Notes (* follow"), MCS_CFG), clean);
+}
+
+#[test]
+fn a_module_may_extend_the_one_with_the_algorithm() {
+    let main = "---- MODULE MC ----\nEXTENDS Flags, TLAPS\nyes == TRUE\n====";
+    let cfg = "CONSTANT Fenced <- yes INVARIANT Exclusion";
+    Folder::with(&[("MC.tla", main), ("MC.cfg", cfg), ("Flags.tla", FLAGS)]).run("check MC.tla").expect(0, "safe");
+    Folder::with(&[("MC.tla", main)]).run("check MC.tla").expect(2, "the module Flags is missing");
+}
+
+#[test]
+fn the_algorithm_and_the_configuration_may_precede_the_module() {
+    let text = "---- CONFIG M ----\nINVARIANT Inv\n====\n--algorithm A { variable x = 0; { a: x := 1 } }\n\
+        ---- MODULE M ----\nInv == x = 0\n====";
+    Folder::with(&[("M.tla", text)]).run("check M.tla").expect(1, "Inv is false").expect(1, "CONFIG block");
+}
+
+#[test]
+fn common_operators_of_the_community_modules_need_no_files() {
+    let text = r"---- MODULE M ----
+        EXTENDS Integers, SequencesExt, FiniteSetsExt, Functions, Bitwise
+        Min(a, b) == IF a < b THEN a ELSE b
+        (* --algorithm A { variables s \in {<<3, 1, 3>>, <<>>}, n \in {6, 7}; { a: await s # Empty;
+          assert Range(s) = {1, 3} /\ ToSet(s) = {1, 3} /\ Restrict(s, {1}) = <<3>> /\ ~IsInjective(s);
+          assert Max(Range(s)) = 3 /\ Min(1, 2) = 1 /\ Quantify(1..5, LAMBDA x : x > n - 5) \in {3, 4};
+          assert Contains(s, 1) /\ Cons(0, Front(s)) = <<0, 3, 1>> /\ Reverse(Tail(s)) = <<3, 1>>;
+          assert Remove(s, 3) = <<1>> /\ RemoveAt(s, 2) = <<3, 3>> /\ IsPrefix(<<3>>, s) /\ ~IsPrefix(<<1>>, s);
+          assert (n & 10) = 2 /\ (n | 9) = 15 /\ (n ^^ 4) = n - 4 /\ shiftR(n, 1) = 3 } } *)
+        Empty == <<>>
+        Inv == Last(s) = 3
+        ====";
+    let folder = Folder::with(&[("M.tla", text)]);
+    folder.run("check M.tla").expect(0, "safe");
+    folder.run("check M.tla --invariant Inv").expect(1, "outside its domain");
+}
+
+#[test]
+fn each_limit_on_the_text_is_named() {
+    let many = |count: usize, each: &dyn Fn(usize) -> String| (0..count).map(each).collect::<String>();
+    let doubling = many(40, &|n| format!("macro m{}() {{ m{n}(); m{n}() }}", n + 1));
+    let calling = many(40, &|n| format!("procedure f{}() {{ a: call f{n}(); b: call f{n}(); c: return }}", n + 1));
+    let cases = [
+        (format!("{{ a: await {}TRUE }}", "(".repeat(300)), "nesting, 256"),
+        (format!("{{ a: {} }}", "if (TRUE) ".repeat(300)), "nesting, 256"),
+        (";".repeat(2_000_001), "tokens in a file"),
+        (format!("macro m0() {{ skip }} {doubling} {{ a: m40() }}"), "the size of an algorithm"),
+        (format!("procedure f0() {{ a: return }} {calling} {{ a: call f40() }}"), "steps once procedures are inlined"),
+    ];
+    for (algorithm, limit) in cases {
+        let folder = Folder::with(&[("M.tla", &format!("---- MODULE M ----\n(* --algorithm A {{ {algorithm} }} *)"))]);
+        folder.run("accesses M.tla").expect(2, &format!("limit on {limit}"));
+    }
+    let module = |n: usize| (format!("M{n}.tla"), format!("---- MODULE M{n} ----\nEXTENDS M{}", n + 1));
+    let modules: Vec<_> = (0..70).map(module).collect();
+    let modules: Vec<_> = modules.iter().map(|(name, text)| (&**name, &**text)).collect();
+    Folder::with(&modules).run("accesses M0.tla").expect(2, "limit on modules");
+}
