@@ -12,7 +12,8 @@ mod write;
 
 pub use basis::{Basis, Cube, Entry, List, Need, Opt, Renaming, Set, Tree, Writer};
 pub use syntax::Unreadable;
-pub use write::mask;
+
+use std::time::Duration;
 
 use crate::front::Source;
 use crate::machine::Witness;
@@ -59,6 +60,14 @@ pub enum Evidence {
 }
 
 impl Certificate {
+    /// How long a stranger's file of this size may take to read and check, unless the user sets a limit.
+    ///
+    /// A few lines can ask for exponential work, in more ways than limits on size could rule out. What a search
+    /// writes is checked hundreds of times as fast as this.
+    pub fn patience(file_bytes: u64) -> Duration {
+        Duration::from_secs(20 + file_bytes / 10_000)
+    }
+
     pub fn proofs(&self) -> impl Iterator<Item = &Proof> {
         std::iter::once(&self.proof).chain(&self.also)
     }

@@ -1,17 +1,13 @@
 use super::*;
 use crate::front::{self, File};
-use crate::limits::STACK_BYTES;
 use crate::program::Expr;
+use crate::testing::on_deep_stack;
 
 /// Every form of the grammar, laid out as the writer does. Its evidence is faulty, and names much that does not exist.
 const EVERY_FORM: &str = include_str!("every-form.cert");
 
 fn every_form() -> Certificate {
     Certificate::parse(EVERY_FORM).unwrap()
-}
-
-fn on_deep_stack(test: impl FnOnce() + Send + 'static) {
-    std::thread::Builder::new().stack_size(STACK_BYTES).spawn(test).unwrap().join().unwrap();
 }
 
 /// Replaces `old` by `new`, in which `^` marks where the error must point.

@@ -220,7 +220,7 @@ fn state(state: &Snapshot) -> impl Display {
 }
 
 /// A set as the format writes it: `x`, then its bit mask in hexadecimal.
-pub fn mask(set: &Set) -> impl Display {
+fn mask(set: &Set) -> impl Display {
     from_fn(move |f| {
         let (top, lower) = set.words().split_last().unwrap_or((&0, &[]));
         write!(f, "x{top:x}")?;

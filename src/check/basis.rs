@@ -11,7 +11,7 @@ use crate::program::{Model, Program, Property};
 use crate::tables::{Entries, Strides, Table, Tables};
 
 /// The entries of `basis`, if it has a table for each location and thread, none empty or with a repeat.
-pub fn entries(program: &Program, basis: &Basis) -> Result<Entries, Rejection> {
+fn entries(program: &Program, basis: &Basis) -> Result<Entries, Rejection> {
     fn tables<T: Clone + Eq + Hash>(listed: &[Vec<T>], count: usize) -> Result<Vec<Table<T>>, Rejection> {
         let tables: Vec<Table<T>> = listed.iter().map(|table| table.iter().cloned().collect()).collect();
         let distinct =
@@ -32,7 +32,6 @@ pub fn entries(program: &Program, basis: &Basis) -> Result<Entries, Rejection> {
 }
 
 struct Checker<'a> {
-    tables: &'a Tables,
     space: &'a Space,
     cubes: Vec<Cube>,
     /// The inverse of each renaming, which takes a cube to the states that a need stands for.
@@ -103,8 +102,8 @@ pub fn check(
 }
 
 impl<'a> Checker<'a> {
-    fn new(tables: &'a Tables, space: &'a Space, basis: &Basis, budget: &'a Budget) -> Result<Self, Failure> {
-        let mut checker = Checker { tables, space, cubes: Vec::new(), inverses: Vec::new(), budget };
+    fn new(tables: &Tables, space: &'a Space, basis: &Basis, budget: &'a Budget) -> Result<Self, Failure> {
+        let mut checker = Checker { space, cubes: Vec::new(), inverses: Vec::new(), budget };
         for (index, entry) in basis.cubes.iter().enumerate() {
             budget.check()?;
             let cube = Cube::load(space, &entry.cube).filter(|cube| !tables.sequential || cube.lists.is_empty());

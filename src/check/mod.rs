@@ -4,9 +4,10 @@
 
 mod basis;
 mod spin;
+#[cfg(test)]
+mod tests;
 mod witness;
 
-pub use basis::entries;
 pub use spin::find_hang;
 pub use witness::violation;
 

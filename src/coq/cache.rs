@@ -56,7 +56,8 @@ pub fn provide(
         }
         match lock(&base, budget).and_then(|_held| complete(&base)) {
             Ok(()) => return Ok(Compiled::Cached(base)),
-            Err(Error::Io { .. }) => {}
+            // Coq itself fails where it cannot write, as on a full disk.
+            Err(Error::Io { .. } | Error::Failed { .. }) => {}
             Err(error) => return Err(error),
         }
     }

@@ -6,7 +6,9 @@ use std::fs::File;
 use std::io::{ErrorKind, Seek};
 use std::path::{Path, PathBuf};
 use std::process::{Child, Command, Stdio};
-use std::time::Duration;
+use std::time::{Duration, Instant};
+
+use sysinfo::{Pid, ProcessRefreshKind, ProcessesToUpdate, System};
 
 use super::Error;
 use super::modules::{Module, PROOF_ROOT, THEORY_ROOT};
@@ -14,6 +16,8 @@ use crate::limits::{Budget, Limit};
 
 /// How long a process that has ended, or a limit that has been reached, may go unnoticed.
 pub const POLL: Duration = Duration::from_millis(4);
+/// How often the processes' memory is added up.
+const WEIGHING: Duration = Duration::from_millis(50);
 
 /// An installation of Coq.
 pub struct Compiler {
@@ -22,6 +26,8 @@ pub struct Compiler {
     pub version: String,
     /// Differs between any two installations that cannot share compiled files.
     pub identity: Vec<u8>,
+    /// The memory that a process holds.
+    pub weigh: fn(u32) -> usize,
 }
 
 impl Compiler {
@@ -34,11 +40,12 @@ impl Compiler {
             program: program.to_owned(),
             version: versions.split_whitespace().next().unwrap_or_default().to_owned(),
             identity: [versions.as_bytes(), &prelude.unwrap_or_default()].concat(),
+            weigh: resident_bytes,
         })
     }
 
     /// Compiles `modules` under `base`, each after those that it imports, and gives `done` what each printed.
-    /// The theory that they do not include is under `theory_base`.
+    /// The theory that they do not include is under `theory_base`. The processes count towards the limit on memory.
     pub fn build(
         &self,
         modules: &[Module],
@@ -49,10 +56,21 @@ impl Compiler {
     ) -> Result<(), Error> {
         modules.iter().try_for_each(|module| module.write(base))?;
         let mut waiting: Vec<_> = modules.iter().map(|module| module.imports(modules)).enumerate().collect();
-        let mut running = Vec::new();
+        let (mut running, mut jobs, mut weighed) = (Vec::<(usize, Process)>::new(), jobs.max(1), Instant::now());
         while !(waiting.is_empty() && running.is_empty()) {
             budget.check()?;
-            while running.len() < jobs.max(1)
+            if weighed.elapsed() >= WEIGHING {
+                weighed = Instant::now();
+                match budget.reserve(running.iter().map(|(_, process)| (self.weigh)(process.child.id())).sum()) {
+                    // The youngest has the least to lose, and starts again when another has ended.
+                    Err(_) if running.len() > 1 => {
+                        jobs = running.len() - 1;
+                        waiting.extend(running.pop().map(|(index, _)| (index, Vec::new())));
+                    }
+                    fits => fits?,
+                }
+            }
+            while running.len() < jobs
                 && let Some(ready) = waiting.iter().position(|(_, imports)| imports.is_empty())
             {
                 let (index, _) = waiting.remove(ready);
@@ -62,7 +80,7 @@ impl Compiler {
                 std::thread::sleep(POLL);
                 continue;
             };
-            let (index, process) = running.swap_remove(ended);
+            let (index, process) = running.remove(ended);
             done(&modules[index], process.finish(&modules[index].file("v"), budget)?)?;
             waiting.iter_mut().for_each(|(_, imports)| imports.retain(|&import| import != index));
         }
@@ -78,6 +96,14 @@ impl Compiler {
         }
         Process::start(command.arg(module.file("v")))
     }
+}
+
+/// The resident size of a process, or 0 where the system does not say.
+pub fn resident_bytes(process: u32) -> usize {
+    let (Ok(mut system), pid) = (System::new(), Pid::from_u32(process)) else { return 0 };
+    let memory = ProcessRefreshKind::nothing().without_tasks().with_memory();
+    system.refresh_processes_specifics(ProcessesToUpdate::Some(&[pid]), false, memory);
+    system.process(pid).map_or(0, |process| process.memory() as usize)
 }
 
 /// Its output goes to files with no name, as a pipe that nobody empties would block it.

@@ -10,7 +10,7 @@ mod modules;
 mod proof;
 mod statement;
 #[cfg(test)]
-mod tests;
+pub mod tests;
 
 use std::path::{Path, PathBuf};
 

@@ -10,6 +10,8 @@ mod live;
 mod pre;
 mod renaming;
 mod stored;
+#[cfg(test)]
+mod tests;
 
 use std::ops::Range;
 

@@ -3,7 +3,7 @@
 mod run;
 pub mod views;
 
-pub use run::{Access, Machine, Run, STRETCH_STEPS, Step, StepError, Write};
+pub use run::{Access, Machine, Run, STRETCH_STEPS, StepError};
 
 use crate::program::{Snapshot, Tid};
 

@@ -14,8 +14,6 @@ type View = Rc<BTreeMap<Loc, Stamp>>;
 #[derive(Clone, Debug)]
 pub struct Write {
     pub value: i64,
-    /// An index into [`Run::steps`], or `None` for the initial write.
-    pub step: Option<usize>,
     view: View,
 }
 
@@ -121,7 +119,7 @@ impl<'p> Machine<'p> {
     pub fn new(program: &'p Program, model: Model, start: usize) -> Result<Self, StepError> {
         let start = program.starts.get(start).ok_or(StepError::NoStart)?;
         let view = View::default();
-        let initial = |&value| (0, Write { value, step: None, view: view.clone() });
+        let initial = |&value| (0, Write { value, view: view.clone() });
         let run = Run {
             steps: Vec::new(),
             states: program.tids().map(|thread| State::start(start, thread)).collect(),
@@ -225,7 +223,7 @@ impl<'p> Machine<'p> {
         }
         let view = &mut self.run.views[thread.index()];
         Rc::make_mut(view).insert(loc, stamp);
-        let write = Write { value, step: Some(self.run.steps.len()), view: view.clone() };
+        let write = Write { value, view: view.clone() };
         self.run.writes[loc.index()].insert(stamp, write);
         Ok(())
     }

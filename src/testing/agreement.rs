@@ -4,8 +4,8 @@ use std::time::Duration;
 
 use super::generate::{Generator, Shape};
 use super::oracle::Oracle;
-use super::seeds;
-use crate::certificate::{Certificate, Evidence, Proof};
+use super::{certificate, seeds};
+use crate::certificate::Evidence;
 use crate::check;
 use crate::decide::{self, Doubt, Finding};
 use crate::limits::Budget;
@@ -21,8 +21,7 @@ fn checked(program: &Program, model: Model, property: &Property, finding: Findin
         Finding::Explored => return false,
     };
     let reachable = matches!(evidence, Evidence::Witness(_));
-    let proof = Proof { model, property: property.clone(), evidence };
-    let certificate = Certificate { source: Default::default(), program: program.clone(), proof, also: Vec::new() };
+    let certificate = certificate(program, model, property, evidence);
     assert_eq!(check::certificate(&certificate, 1, &Budget::unlimited()), Ok(()), "seed {seed}, {model:?}");
     reachable
 }

@@ -1,15 +1,52 @@
-//! What the tests share: seeded random programs, and an oracle written straight from the axioms.
+//! What the tests share: small and random programs, mutants, and an oracle written straight from the axioms.
 //!
 //! Invariant: the oracle shares no code with the machines, the tables or the searches.
 
 mod agreement;
 pub mod generate;
 mod graph;
+pub mod mutate;
 pub mod oracle;
+pub mod sketch;
+
+use crate::certificate::{Certificate, Evidence, Proof};
+use crate::limits::{Budget, STACK_BYTES};
+use crate::program::{Model, Program, Property};
+use crate::search::forward::{self, Effort, Outcome};
+use crate::search::{self, Answer, Options};
 
 /// The seeds of a test. `SRACERT_SEEDS=a..b` in the environment picks others, for a long run or to repeat a failure.
 pub fn seeds(count: u64) -> std::ops::Range<u64> {
     let Ok(range) = std::env::var("SRACERT_SEEDS") else { return 0..count };
     let bounds = range.split_once("..").and_then(|(first, end)| Some(first.parse().ok()?..end.parse().ok()?));
     bounds.expect("SRACERT_SEEDS is a range such as 0..1000")
+}
+
+/// Runs `work` on a stack that suits the deepest input.
+pub fn on_deep_stack<T: Send + 'static>(work: impl FnOnce() -> T + Send + 'static) -> T {
+    std::thread::Builder::new().stack_size(STACK_BYTES).spawn(work).unwrap().join().unwrap()
+}
+
+/// A certificate of one claim, with no source.
+fn certificate(program: &Program, model: Model, property: &Property, evidence: Evidence) -> Certificate {
+    let proof = Proof { model, property: property.clone(), evidence };
+    Certificate { source: Default::default(), program: program.clone(), proof, also: Vec::new() }
+}
+
+/// An unchecked certificate that `property` is or is not reachable, if a search finds one with little effort.
+pub fn certify(program: &Program, model: Model, property: &Property, budget: &Budget) -> Option<Certificate> {
+    let backward = |model, property: &_| search::backward(program, model, property, &Options::default(), budget).ok();
+    let answer = match model {
+        Model::Ra => backward(Model::Sra, &Property { write_races: true, ..property.clone() })?,
+        _ => backward(model, property)?,
+    };
+    let evidence = match answer {
+        Answer::Unreachable { basis, .. } => Evidence::Basis(basis),
+        Answer::Reachable(witness) if model != Model::Ra => Evidence::Witness(witness),
+        Answer::Reachable(_) => match forward::search(program, model, property, Effort::Brief, budget).ok()? {
+            Outcome::Reachable(witness) => Evidence::Witness(witness),
+            _ => return None,
+        },
+    };
+    Some(certificate(program, model, property, evidence))
 }

@@ -1,17 +1,23 @@
 //! These tests run Coq. They share one compiled theory, under `target`.
 
-mod forgeries;
-mod machinery;
+mod batch;
+mod caching;
+mod exports;
 mod mutants;
+mod processes;
+mod replays;
 mod specimens;
 
+use std::fs;
+use std::os::unix::fs::PermissionsExt;
+use std::process::Command;
 use std::sync::LazyLock;
 
+pub use batch::accepts;
+
 use super::*;
-use crate::decide::{Question, decide};
-use crate::front::{Files, Format, Settings};
-use crate::limits::STACK_BYTES;
 use crate::program::Model;
+use crate::testing::sketch::Sketch;
 
 static COQ: LazyLock<Compiler> = LazyLock::new(|| Compiler::find(Path::new("coqc"), &Budget::unlimited()).unwrap());
 
@@ -24,23 +30,38 @@ fn replayed(proof: Proof) -> Result<Replayed, Error> {
     run(proof, &COQ, Some(&shared_cache()), 2, &Budget::unlimited())
 }
 
-fn on_deep_stack(test: impl FnOnce() + Send + 'static) {
-    std::thread::Builder::new().stack_size(STACK_BYTES).spawn(test).unwrap().join().unwrap();
+/// One thread counts in location 0, and the witness takes it to `count`.
+fn counter(count: u32) -> Certificate {
+    let steps: String = (0..count).map(|stamp| format!("(0 {stamp}) (0 0)")).collect();
+    let sketch = Sketch::of(&["(update 0 0 1 (add (r 0) 1)) (branch 1 0)"]);
+    sketch.witness("sra", &format!("(eq (latest 0) {count})"), &steps).parsed()
 }
 
-/// A certificate with no source text.
-fn certificate(claim: &str, program: &str, property: &str, evidence: &str) -> Certificate {
-    let text = format!(
-        "(certificate (version 1) (source (format sra)) (claim {claim}) (program {program}) (property {property}) {evidence})"
-    );
-    Certificate::parse(&text).unwrap_or_else(|error| panic!("{error} in {text}"))
+fn edited(mut proof: Proof, old: &str, new: &str) -> Proof {
+    let theorems = proof.modules.last_mut().unwrap();
+    assert!(theorems.text.contains(old));
+    theorems.text = theorems.text.replace(old, new).into();
+    proof
 }
 
-/// The certificate of a file in `examples`.
-fn example(name: &str, defines: &[(&str, &str)], model: Model) -> Certificate {
-    let files = Files::on_disk(&Path::new(env!("CARGO_MANIFEST_DIR")).join("examples").join(name)).unwrap();
-    let defines = defines.iter().map(|&(name, value)| (name.to_owned(), value.to_owned())).collect();
-    let (settings, question) = (Settings { defines, ..Settings::default() }, Question { model, ..Question::default() });
-    let decision = decide(Format::Sra, &files, &settings, question, &Default::default(), &Budget::unlimited());
-    decision.unwrap().certificate.unwrap()
+fn admitted() -> Proof {
+    edited(Proof::of(&counter(1), 1), "vm_cast_no_check (@eq_refl bool true). Qed.", "Admitted.")
+}
+
+/// A `coqc` that first runs the shell command `before` in the folder `at`, whenever it is asked to compile.
+fn wrapped_coq(at: &Path, before: &str) -> Compiler {
+    let path = at.join("coqc");
+    let script = format!("#!/bin/sh\nif [ $# -gt 1 ]; then at='{}'; {before}; fi\nexec coqc \"$@\"\n", at.display());
+    fs::write(at.join("script"), script).unwrap();
+    // A file that this process wrote cannot be run while a child of another test still holds it open.
+    assert!(Command::new("cp").arg(at.join("script")).arg(&path).status().unwrap().success());
+    fs::set_permissions(&path, fs::Permissions::from_mode(0o755)).unwrap();
+    Compiler::find(&path, &Budget::unlimited()).unwrap()
+}
+
+/// The certificates of `tests/frozen`, in order of name.
+fn frozen() -> Vec<Certificate> {
+    let files = fs::read_dir(Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/frozen")).unwrap();
+    let paths = std::collections::BTreeSet::from_iter(files.map(|file| file.unwrap().path()));
+    paths.iter().map(|path| Certificate::load(path).unwrap()).collect()
 }

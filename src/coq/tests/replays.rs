@@ -1,0 +1,93 @@
+//! The generated files, and what Coq makes of them.
+
+use std::collections::BTreeSet;
+
+use super::modules::THEORY_ROOT;
+use super::*;
+use crate::certificate::Evidence;
+use crate::front::most;
+use crate::machine::Move;
+use crate::program::{Expr, Instr, Line, Loc, Mark, Observable, Op, Place, Tid};
+use crate::testing::on_deep_stack;
+
+#[test]
+fn coq_accepts_every_frozen_certificate() {
+    let frozen = frozen();
+    assert!(!frozen.is_empty());
+    assert_eq!(accepts(&frozen), vec![true; frozen.len()]);
+}
+
+#[test]
+fn a_basis_with_a_cube_dropped_is_no_theorem() {
+    let mut forgery = frozen().into_iter().find(|frozen| frozen.source.files[0].name == "mp.sra").unwrap();
+    let Evidence::Basis(basis) = &mut forgery.proof.evidence else { unreachable!() };
+    basis.cubes.pop();
+    assert!(matches!(replayed(Proof::of(&forgery, 1)), Err(Error::Rejected { claim: 0, .. })));
+}
+
+#[test]
+fn the_theorem_is_one_line_of_qualified_names() {
+    let theorem = "Theorem claim_0 : Sracert.Spec.Reachable.reachable Sracert.Spec.Reachable.SRA \
+        Certified.Statement.program Certified.Statement.property_0.";
+    assert_eq!(replayed(Proof::of(&counter(1), 1)).unwrap().theorems, [theorem]);
+}
+
+#[test]
+fn a_rejection_names_its_claim_among_hundreds() {
+    let mut certificate = counter(10_000);
+    certificate.also = (0..300).map(|claim| counter(claim % 7).proof).collect();
+    let proof = Proof::of(&certificate, 2);
+    assert!(proof.modules.iter().any(|module| module.name == "Part1"));
+    assert_eq!(replayed(proof).unwrap().theorems.len(), 301);
+    let Evidence::Witness(witness) = &mut certificate.also[200].evidence else { unreachable!() };
+    witness.moves.push(Move { thread: Tid(0), choice: 0 });
+    assert!(matches!(replayed(Proof::of(&certificate, 2)), Err(Error::Rejected { claim: 201, .. })));
+}
+
+#[test]
+fn long_and_deep_programs_fit_in_coqs_stack() {
+    on_deep_stack(|| {
+        let mut certificate = counter(1);
+        let program = &mut certificate.program;
+        program.locations = most::LOCATIONS;
+        program.starts[0].memory.resize(most::LOCATIONS, None);
+        program.lookups.push((-150..150).collect());
+        let wide = Line { mark: Mark::Unmarked, instr: Instr::Choose(vec![Place(0); 300]) };
+        program.threads[0].code.push(wide);
+        let last = Expr::Var(Observable::Written(Loc::new(most::LOCATIONS - 1)));
+        let deep = (1..most::DEPTH).fold(last, |sum, _| Expr::apply(Op::Add, sum, Expr::Const(0)));
+        certificate.proof.property.clauses = vec![deep.equals(0)];
+        replayed(Proof::of(&certificate, 1)).unwrap();
+    });
+}
+
+#[test]
+fn no_string_of_a_certificate_reaches_coq() {
+    let plain = Certificate::parse(include_str!("../../certificate/every-form.cert")).unwrap();
+    let texts = |certificate| Vec::from_iter(Proof::of(certificate, 4).modules.into_iter().map(|module| module.text));
+    assert_eq!(texts(&plain), texts(&Certificate { source: Default::default(), ..plain.clone() }));
+}
+
+#[test]
+fn assumptions_and_other_errors_are_failures_not_rejections() {
+    assert!(matches!(replayed(admitted()), Err(Error::Failed { message, .. }) if message.contains("assumptions")));
+    let broken = edited(Proof::of(&counter(1), 1), "a_witness", "nonsense");
+    assert!(matches!(replayed(broken), Err(Error::Failed { message, .. }) if message.contains("nonsense")));
+}
+
+#[test]
+fn imports_are_those_that_coqdep_finds() {
+    let (theory, base) = (modules::whole_theory(), scratch_folder().unwrap());
+    theory.iter().for_each(|module| module.write(base.path()).unwrap());
+    let mut coqdep = Command::new("coqdep");
+    coqdep.current_dir(&base).args(["-Q", THEORY_ROOT.folder, THEORY_ROOT.name]);
+    let rules = coqdep.args(theory.iter().map(|module| module.file("v"))).output().unwrap().stdout;
+    let rules = String::from_utf8(rules).unwrap();
+    for module in &theory {
+        let rule = rules.lines().find(|rule| rule.starts_with(&format!("{} ", module.file("vo")))).unwrap();
+        let needed: Vec<_> = rule.split_once(':').unwrap().1.split_whitespace().collect();
+        let expected: BTreeSet<_> =
+            (0..theory.len()).filter(|&other| needed.contains(&&*theory[other].file("vo"))).collect();
+        assert_eq!(BTreeSet::from_iter(module.imports(&theory)), expected, "{}", module.name);
+    }
+}

@@ -1,0 +1,114 @@
+//! The view machine at its plainest, and what it means for one of its states to lie in a cube.
+//!
+//! Invariant: nothing here calls the code that it is held against. A view is a position for each location, no
+//! message is ever dropped, and a list is tried in every way.
+
+use crate::certificate::Writer;
+use crate::cube::{Cube, Opt, Space, bits};
+use crate::program::{Loc, Tid};
+use crate::tables::{Origin, StateId, Tables, Touch, ValueId};
+
+type View = Vec<usize>;
+
+#[derive(Clone, Debug)]
+pub struct Message {
+    pub value: ValueId,
+    pub writer: Writer,
+    view: View,
+}
+
+#[derive(Clone, Debug)]
+pub struct World {
+    pub states: Vec<StateId>,
+    /// By location, in modification order.
+    pub messages: Vec<Vec<Message>>,
+    views: Vec<View>,
+}
+
+fn joined(a: &View, b: &View) -> View {
+    a.iter().zip(b).map(|(a, b)| *a.max(b)).collect()
+}
+
+impl World {
+    pub fn new(origin: &Origin) -> World {
+        let view = vec![0; origin.values.len()];
+        let initial = |&value| vec![Message { value, writer: Writer::Initial, view: view.clone() }];
+        World {
+            states: origin.states.clone(),
+            messages: origin.values.iter().map(initial).collect(),
+            views: vec![view; origin.states.len()],
+        }
+    }
+
+    fn last(&self, loc: Loc) -> usize {
+        self.messages[loc.index()].len() - 1
+    }
+
+    pub fn latest(&self, loc: Loc) -> ValueId {
+        self.messages[loc.index()][self.last(loc)].value
+    }
+
+    /// The messages of `loc` that `thread` can read.
+    pub fn readable(&self, thread: Tid, loc: Loc) -> &[Message] {
+        &self.messages[loc.index()][self.views[thread.index()][loc.index()]..]
+    }
+
+    /// The states that one edge of `thread` leads to.
+    pub fn successors(&self, tables: &Tables, thread: Tid) -> Vec<World> {
+        let automaton = &tables.automata[thread.index()];
+        let mut successors = Vec::new();
+        for edge in &automaton.edges[self.states[thread.index()].index()] {
+            let mut moved = self.clone();
+            moved.states[thread.index()] = edge.target;
+            successors.extend(automaton.label(edge).iter().fold(vec![moved], |worlds, touch| {
+                worlds.iter().flat_map(|world| world.after(thread, touch, tables.sequential)).collect()
+            }));
+        }
+        successors
+    }
+
+    fn after(&self, thread: Tid, &Touch { loc, read, written }: &Touch<ValueId>, sequential: bool) -> Vec<World> {
+        let (own, last) = (&self.views[thread.index()], self.last(loc));
+        let first = if sequential || written.is_some() { last } else { own[loc.index()] };
+        let views = match read {
+            None => vec![own.clone()],
+            Some(value) => (self.messages[loc.index()][first..].iter())
+                .filter(|message| message.value == value)
+                .map(|message| joined(own, &message.view))
+                .collect(),
+        };
+        let with_view = |mut view: View| {
+            let mut world = self.clone();
+            if let Some(value) = written {
+                view[loc.index()] = last + 1;
+                world.messages[loc.index()].push(Message { value, writer: Writer::Thread(thread), view: view.clone() });
+            }
+            world.views[thread.index()] = view;
+            world
+        };
+        views.into_iter().map(with_view).collect()
+    }
+
+    pub fn lies_in(&self, space: &Space, cube: &Cube) -> bool {
+        let stands = |thread: Tid| bits::contains(cube.set(space, thread), self.states[thread.index()].index());
+        let holds = |loc: Loc| bits::contains(cube.set(space, loc), self.latest(loc).index());
+        Tid::range(self.states.len()).all(stands)
+            && Loc::range(self.messages.len()).all(holds)
+            && cube.lists.iter().all(|list| self.can_read(&self.views[list.thread.index()], &list.options))
+    }
+
+    fn can_read(&self, view: &View, options: &[Opt]) -> bool {
+        let Some((option, later)) = options.split_first() else { return true };
+        let (loc, last) = (option.loc.index(), self.last(option.loc));
+        (view[loc]..=last).any(|position| {
+            let message = &self.messages[loc][position];
+            let accepted = if option.last {
+                position == last
+            } else {
+                (bits::contains(&option.values, message.value.index()) || (option.stale && position < last))
+                    && [Writer::Any, message.writer].contains(&option.writer)
+            };
+            accepted && self.can_read(&joined(view, &message.view), later)
+        })
+    }
+}
