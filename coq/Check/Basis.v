@@ -60,8 +60,8 @@ Section Check.
   Definition check_names (ctx : context) : bool :=
     Nat.eqb (length (edge_needs b)) (length (threads p)) &&& all (needs_exist ctx) (edge_needs b) &&&
     (is_weak m ||| tree_named (listing_of b) (fun _ => true) (constraint_tree b)) &&&
-    all (tree_named (listing_of b) (needs_exist ctx)) (if hangs bad
-    then hang_tree b :: clause_trees b else clause_trees b).
+    all (tree_named (listing_of b) (needs_exist ctx))
+        (if hangs bad then hang_tree b :: clause_trees b else clause_trees b).
 
   Definition check_escapes_and_races (T : tables) (ctx : context) (t : tid) : bool :=
     let is_covered := covered ctx (nth t (edge_needs b) []) in

@@ -4,7 +4,7 @@
 From Coq Require Import List BinInt BinNat Bool.
 From Sracert.Spec Require Import Graph Program Reachable.
 From Sracert.Check.Cubes Require Import Tries.
-From Sracert.Check.Tables Require Import Trie Eval Step.
+From Sracert.Check.Tables Require Import Maps Eval Step.
 From Sracert.Check Require Import WitnessMemory WitnessHang.
 
 Local Open Scope lazy_bool_scope.

@@ -6,8 +6,8 @@
 
 From Coq Require Import List NArith ZArith Bool Lia.
 From Sracert.Spec Require Import Graph Reachable.
-From Sracert.Theory Require Import Graphs Extend Consistency.
-From Sracert.Check.Tables Require Import Trie.
+From Sracert.Theory Require Import Operational Graphs Extend Consistency.
+From Sracert.Check.Tables Require Import Maps.
 From Sracert.Check Require Import WitnessMemory WitnessMemoryFacts.
 
 Local Open Scope N_scope.

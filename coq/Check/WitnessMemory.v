@@ -6,7 +6,7 @@
 
 From Coq Require Import List BinInt BinNat.
 From Sracert.Spec Require Import Graph Reachable.
-From Sracert.Check.Tables Require Import Trie.
+From Sracert.Check.Tables Require Import Maps.
 
 Local Open Scope N_scope.
 

@@ -3,7 +3,7 @@
 
 From Coq Require Import List NArith ZArith Bool Lia.
 From Sracert.Spec Require Import Graph Reachable.
-From Sracert.Check.Tables Require Import Trie TrieFacts.
+From Sracert.Check.Tables Require Import Maps MapsFacts.
 From Sracert.Check Require Import WitnessMemory.
 
 Local Open Scope N_scope.

@@ -6,10 +6,10 @@
 
 From Coq Require Import List NArith ZArith Bool Lia.
 From Sracert.Spec Require Import Graph System Program Reachable.
-From Sracert.Theory Require Views Sound.
-From Sracert.Theory Require Import Graphs Extend.
+From Sracert.Theory Require Views ViewsFacts.
+From Sracert.Theory Require Import Operational Graphs Extend.
 From Sracert.Check.Cubes Require Import Tries TriesFacts.
-From Sracert.Check.Tables Require Import Trie TrieFacts Eval EvalFacts Step StepFacts.
+From Sracert.Check.Tables Require Import Maps MapsFacts Eval EvalFacts Step StepFacts.
 From Sracert.Check Require Import WitnessMemory WitnessMemoryFacts WitnessGraph WitnessHang WitnessHangSound Witness.
 
 Local Notation update := Views.update.
@@ -170,7 +170,7 @@ Proof.
     exact (interleaved_stride _ _ _ _ _ _ _ Hcourse (satisfies_sound _ _ _ _ Hq Hmem Hmay) Hstride). }
   unfold on_course. destruct (stretch run') as [[owner taken]|].
   - destruct Hinside as [-> Hinside]. exists (update q t s'), (after mem l). do 2 (split; [assumption|]).
-    intros ls s'' mem' Hstride. rewrite Sound.update_same in Hstride.
+    intros ls s'' mem' Hstride. rewrite ViewsFacts.update_same in Hstride.
     destruct (Hpoised _ _ _ (stride_more _ _ _ _ _ _ _ _ _ _ Hstep Henabled Hinside Hstride)) as (q' & Hq'' & Hsame).
     exists q'. split; [assumption|]. intros u. rewrite Hsame. unfold update. now destruct (Nat.eqb u t).
   - destruct (Hpoised _ _ _ (stride_last _ _ _ _ _ _ _ Hstep Henabled Hinside)) as (q' & Hq'' & Hsame).

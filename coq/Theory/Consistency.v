@@ -3,7 +3,7 @@
 
 From Coq Require Import List Arith Lia Relations.
 From Sracert.Spec Require Import Graph.
-From Sracert.Theory Require Import Graphs Extend.
+From Sracert.Theory Require Import Operational Graphs Extend.
 
 Section Adds.
 Context {g : graph} {t : tid} {l : label} {g' : graph} (Hadds : adds g t l g').

@@ -4,7 +4,7 @@
 
 From Coq Require Import List Arith Lia Setoid.
 From Sracert.Spec Require Import Graph.
-From Sracert.Theory Require Import Views Sound Graphs Extend Consistency.
+From Sracert.Theory Require Import Views ViewsFacts Operational Graphs Extend Consistency.
 
 (** View [w] points at the latest writes in [known]. A write [a] is message [pos a]. *)
 Definition shows (g : graph) (pos : event -> nat) (known : event -> Prop) (w : view) : Prop :=

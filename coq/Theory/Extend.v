@@ -6,18 +6,8 @@
 
 From Coq Require Import List Arith Lia Relations.
 From Sracert.Spec Require Import Graph System.
-From Sracert.Theory Require Import Views Sound Graphs.
+From Sracert.Theory Require Import Views ViewsFacts Operational Graphs.
 Import ListNotations.
-
-Definition next_event (g : graph) (t : tid) : event := Event t (length (trace g t)).
-
-(** [g'] is [g] and one more event, [next_event g t], which has label [l]. *)
-Record adds (g : graph) (t : tid) (l : label) (g' : graph) : Prop := {
-  adds_initial : initial g' = initial g;
-  adds_trace : forall u, trace g' u = if u =? t then trace g t ++ [l] else trace g u;
-  adds_source : forall e, occurs g e -> source g' e = source g e;
-  adds_rank : forall e, occurs g e -> rank g' e = rank g e
-}.
 
 Lemma next_event_fresh g t : ~ occurs g (next_event g t).
 Proof. unfold next_event. rewrite occurs_event. lia. Qed.

@@ -3,6 +3,7 @@
 
 From Coq Require Import List Arith Lia Relations.
 From Sracert.Spec Require Import Graph System.
+From Sracert.Theory Require Import Operational.
 Import ListNotations.
 
 Lemma event_eq_dec (a b : event) : {a = b} + {a <> b}.
@@ -147,9 +148,6 @@ Proof.
   - apply (Hcoherent (Event t i)). exists (Init y). split; [assumption|].
     apply po_hb. apply mo_occurs in Hab. unfold po. tauto.
 Qed.
-
-(** A graph with initial writes only. *)
-Definition blank (g : graph) : Prop := forall t, trace g t = [].
 
 Lemma blank_occurs g e : blank g -> occurs g e -> exists x, e = Init x.
 Proof.

@@ -7,8 +7,8 @@
 
 From Coq Require Import List Arith Bool Lia.
 From Sracert.Spec Require Import Graph System.
-From Sracert.Theory Require Import Views Sound Potentials PotentialsSteps PotentialsConverse.
-From Sracert.Theory Require Import Operational ViewsComplete Lossy.
+From Sracert.Theory Require Import Views ViewsFacts Potentials PotentialsSteps PotentialsConverse.
+From Sracert.Theory Require Import Operational OperationalEquivalence ViewsComplete Lossy.
 Import ListNotations.
 
 Definition takes (o : read_option) (last : bool) (v : option value) (w : option tid) : Prop :=

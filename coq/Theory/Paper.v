@@ -5,13 +5,14 @@
     To check the statements, read these definitions and nothing else:
 
     - [Spec.Graph] and [Spec.System]: graphs, the axioms, executions and races;
-    - the top of [Operational]: [op_reachable], over [Extend.adds];
+    - [Operational]: [op_reachable];
     - [Lossy]: [lo_reachable];
-    - the first half of [Views]: [view_reachable]. *)
+    - [Views]: [view_reachable]. *)
 
 From Sracert.Spec Require Import Graph System Program Reachable.
-From Sracert.Theory Require Import Views Graphs Operational ViewsComplete Lossy LossyEquivalence.
-From Sracert.Theory Require Import Races Transfer TwoPlusTwo.
+From Sracert.Theory Require Import Views Operational Lossy.
+From Sracert.Theory Require Import Graphs OperationalEquivalence ViewsComplete LossyEquivalence
+  Races Transfer TwoPlusTwo.
 
 (** * 1. Declarative and operational SRA reach the same states, by the same graphs *)
 

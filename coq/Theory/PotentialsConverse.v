@@ -6,7 +6,7 @@
 
 From Coq Require Import List Arith Bool Lia.
 From Sracert.Spec Require Import Graph.
-From Sracert.Theory Require Import Views Sound Potentials PotentialsSteps.
+From Sracert.Theory Require Import Views ViewsFacts Potentials PotentialsSteps.
 Import ListNotations.
 
 Section Converse.

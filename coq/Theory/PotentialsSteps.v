@@ -5,7 +5,7 @@
 
 From Coq Require Import List Arith Bool Lia.
 From Sracert.Spec Require Import Graph.
-From Sracert.Theory Require Import Views Sound Potentials.
+From Sracert.Theory Require Import Views ViewsFacts Potentials.
 Import ListNotations.
 
 Section Steps.

@@ -8,8 +8,8 @@
 
 From Coq Require Import List Arith Lia Relations.
 From Sracert.Spec Require Import Graph System.
-From Sracert.Theory Require Import Views Sound Graphs Extend Consistency Removal.
-From Sracert.Theory Require Import Operational Encoding ViewsComplete.
+From Sracert.Theory Require Import Views ViewsFacts Graphs Extend Consistency Removal.
+From Sracert.Theory Require Import Operational OperationalEquivalence Encoding ViewsComplete.
 
 (** Race freedom, as certificates state it. *)
 Definition race_free (sys : system) : Prop :=

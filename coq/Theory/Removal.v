@@ -6,7 +6,7 @@
 
 From Coq Require Import List Arith Lia Relations Decidable.
 From Sracert.Spec Require Import Graph.
-From Sracert.Theory Require Import Graphs Extend Consistency.
+From Sracert.Theory Require Import Operational Graphs Extend Consistency.
 Import ListNotations.
 
 Definition size (g : graph) : nat := list_sum (map (@length label) (traces g)).

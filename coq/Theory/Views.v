@@ -83,20 +83,3 @@ Inductive view_reachable (sys : system) : (tid -> local sys) -> memory (option v
 | view_move q m t l s' m' :
     view_reachable sys q m -> moves sys t (q t) l s' -> memory_step m t l m' ->
     view_reachable sys (update q t s') m'.
-
-(** * Well-formed memories *)
-
-(** A view is in range, and contains the view of each message that it points at. *)
-Definition closed {V} (m : memory V) (w : view) : Prop :=
-  forall x, exists msg, message_at m x (w x) msg /\ forall y, carried msg y <= w y.
-
-Record sound_memory {V} (m : memory V) : Prop := {
-  thread_closed : forall t, closed m (view_of m t);
-  message_closed : forall x i msg, message_at m x i msg -> closed m (carried msg);
-  message_sees_itself : forall x i msg, message_at m x i msg -> carried msg x = i;
-  initial_first : forall x i msg, message_at m x i msg -> (writer msg = None <-> i = 0);
-  own_seen : forall x i msg t, message_at m x i msg -> writer msg = Some t ->
-    forall y, carried msg y <= view_of m t y;
-  own_ordered : forall x i j a b, message_at m x i a -> message_at m x j b ->
-    writer a = writer b -> i <= j -> forall y, carried a y <= carried b y
-}.

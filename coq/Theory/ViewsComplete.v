@@ -3,7 +3,8 @@
 
 From Coq Require Import List Arith Lia.
 From Sracert.Spec Require Import Graph System Program.
-From Sracert.Theory Require Import Views Sound Graphs Extend Consistency Operational Encoding.
+From Sracert.Theory Require Import Views ViewsFacts Graphs Extend Consistency Operational
+  OperationalEquivalence Encoding.
 
 Definition represents (g : graph) (m : memory (option value)) : Prop :=
   exists pos, encodes g pos (seen g) m.

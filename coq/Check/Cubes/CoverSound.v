@@ -5,7 +5,7 @@
 
 From Coq Require Import List NArith Arith Bool Lia.
 From Sracert.Spec Require Import Graph.
-From Sracert.Theory Require Import Views Sound Potentials.
+From Sracert.Theory Require Import Views ViewsFacts Potentials.
 From Sracert.Check.Cubes Require Import Syntax Semantics Tries TriesFacts Cover Runs Regions.
 Import ListNotations.
 
@@ -63,7 +63,8 @@ Section State.
       probe_site p = probe_site o /\ offers p i msg.
     Proof.
       destruct o as [x|x values stale who].
-      - intros [->%Pos.eqb_eq Hgiven]%both [Hat ->%Nat.eqb_eq]. split; [reflexivity|]. exact (given_offers p msg Hgiven Hat).
+      - intros [->%Pos.eqb_eq Hgiven]%both [Hat ->%Nat.eqb_eq]. split; [reflexivity|].
+        exact (given_offers p msg Hgiven Hat).
       - destruct p as [|y values' stale' who']; [easy|].
         intros [[[<-%Pos.eqb_eq Hwho]%both Hvalues]%both Hstale]%both (Hat & Hacc & Hallows).
         split; [reflexivity|]. split; [exact Hat|]. split; [|eauto using narrower_allows].

@@ -3,7 +3,7 @@
 
 From Coq Require Import List NArith Arith Bool Lia.
 From Sracert.Spec Require Import Graph.
-From Sracert.Theory Require Import Views Sound Potentials PotentialsSteps.
+From Sracert.Theory Require Import Views ViewsFacts Potentials PotentialsSteps.
 From Sracert.Check.Cubes Require Import Syntax Semantics Tries TriesFacts Cover Predecessors Runs Regions.
 Import ListNotations.
 

@@ -2,7 +2,7 @@
 
 From Coq Require Import List NArith Arith Bool Lia.
 From Sracert.Spec Require Import Graph.
-From Sracert.Theory Require Import Views Sound Potentials.
+From Sracert.Theory Require Import Views ViewsFacts Potentials.
 From Sracert.Check.Cubes Require Import Syntax Semantics Tries TriesFacts Cover Predecessors.
 From Sracert.Check.Cubes Require Import Runs Regions CoverSound PredecessorsLists.
 Import ListNotations.

@@ -2,7 +2,7 @@
 
 From Coq Require Import List NArith Arith Bool Lia.
 From Sracert.Spec Require Import Graph.
-From Sracert.Theory Require Import Views Sound.
+From Sracert.Theory Require Import Views ViewsFacts.
 From Sracert.Check.Cubes Require Import Syntax Semantics Tries TriesFacts Cover Renamings Checker.
 From Sracert.Check.Cubes Require Import Runs Regions RenamingsMemory.
 Import ListNotations.
@@ -49,7 +49,8 @@ Definition reordered (a b : action) : Prop := incl a b /\ incl b a /\ length a =
 Lemma same_action_reordered a b : same_action a b = true -> reordered a b.
 Proof.
   assert (Hincl : forall a b, all (fun c => any (same_access c) b) a = true -> incl a b).
-  { intros a' b' Hall c Hc. rewrite all_spec in Hall. now apply Hall, any_spec in Hc as (c' & Hin & ->%same_access_eq). }
+  { intros a' b' Hall c Hc. rewrite all_spec in Hall.
+    now apply Hall, any_spec in Hc as (c' & Hin & ->%same_access_eq). }
   intros [[Hab%Hincl Hba%Hincl]%both Hlength%Nat.eqb_eq]%both. now repeat split.
 Qed.
 
@@ -119,7 +120,8 @@ Section Renaming.
     intros Hm Hreached Himage Hb [? Hweak Hstep|box after Hweak _ _ Hstep].
     - destruct (weak_effect_image y Hthreads Hlocations _ _ _ _ _ Himage Hstep) as (next' & Hstep' & Hnext).
       eauto using effect_weak, weak_effect_reordered.
-    - destruct (atomic_effect_image y Hlocations _ _ _ _ (image_latest y _ _ Hm Himage) Hstep) as (after' & Hstep' & Hafter).
+    - destruct (atomic_effect_image y Hlocations _ _ _ _ (image_latest y _ _ Hm Himage) Hstep)
+        as (after' & Hstep' & Hafter).
       destruct (whole_box_holds _ _ _ _ Hrange Hweak Hbox Hreached) as (whole & Hwhole & Hin).
       exists (fresh after'). eauto using effect_atomic, atomic_effect_reordered, fresh_image.
   Qed.
@@ -152,7 +154,9 @@ Theorem renamings_sound T rs r n g : tables_in_range T = true -> check_renamings
 Proof.
   intros Hrange Hcheck Hr Hout q m Hreached Hin. destruct rs as [|first others]; [easy|].
   apply both in Hcheck as [Hbox Hall]. rewrite all_spec in Hall.
-  apply Hall, both in Hr as [[[Hthreads%bijective_invertible Hlocations%bijective_invertible]%both Hedges]%both Hstarts].
-  destruct (run_image T r Hrange Hbox Hthreads Hlocations _ _ _ Hedges Hstarts Hreached) as (q' & m' & Hreached' & Hq & Himage).
+  apply Hall, both in Hr
+    as [[[Hthreads%bijective_invertible Hlocations%bijective_invertible]%both Hedges]%both Hstarts].
+  destruct (run_image T r Hrange Hbox Hthreads Hlocations _ _ _ Hedges Hstarts Hreached)
+    as (q' & m' & Hreached' & Hq & Himage).
   apply (Hout _ _ Hreached'), (preimage_sound (symmetry_of r)) with q m; eauto using reached_sound.
 Qed.

@@ -2,7 +2,7 @@
 
 From Coq Require Import List NArith Arith Bool Lia.
 From Sracert.Spec Require Import Graph.
-From Sracert.Theory Require Import Views Sound.
+From Sracert.Theory Require Import Views ViewsFacts.
 From Sracert.Check.Cubes Require Import Syntax Semantics Tries TriesFacts Cover Checker.
 Import ListNotations.
 
@@ -57,9 +57,6 @@ Proof.
       (intros y j b [Hat|(-> & _ & ->)]%message_at_release; [exact (IH _ _ _ Hat)|]);
       do 4 eexists; (split; [exact Hedge|now left]).
 Qed.
-
-Lemma reached_fresh T n q m : weak T = false -> reached T n q m -> exists values, m = fresh values.
-Proof. intros Hweak [|? ? ? ? ? ? ? _ _ []]; eauto. congruence. Qed.
 
 Definition below (counts : list nat) (i : nat) (entry : N) : Prop := (entry < N.of_nat (size_of counts i))%N.
 

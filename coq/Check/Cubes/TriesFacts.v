@@ -74,9 +74,6 @@ Proof. now destruct i as [|[p|p|]]. Qed.
 Lemma has_fork even odd i : has (fork even odd) i = has (if N.odd i then odd else even) (N.div2 i).
 Proof. destruct even, odd; cbn [fork]; rewrite ?has_Fork; now destruct (N.odd i). Qed.
 
-Lemma has_is_nothing s i : is_nothing s = true -> has s i = false.
-Proof. now destruct s. Qed.
-
 Lemma has_is_everything s i : is_everything s = true -> has s i = true.
 Proof. now destruct s. Qed.
 

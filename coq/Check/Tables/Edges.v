@@ -3,7 +3,7 @@
 From Coq Require Import List BinInt BinNat Bool.
 From Sracert.Spec Require Import Graph Program Reachable.
 From Sracert.Check.Cubes Require Import Syntax Tries.
-From Sracert.Check.Tables Require Import Trie Step Live Hashing Settle Paths.
+From Sracert.Check.Tables Require Import Maps Step Live Hashing Settle Paths.
 Import ListNotations.
 Local Open Scope lazy_bool_scope.
 

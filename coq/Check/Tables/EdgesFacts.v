@@ -3,10 +3,10 @@
 
 From Coq Require Import List NArith ZArith Bool.
 From Sracert.Spec Require Import Graph Program Reachable.
-From Sracert.Theory Require Import Views Potentials Sound.
+From Sracert.Theory Require Import Views Potentials ViewsFacts.
 From Sracert.Check.Cubes Require Import Syntax Tries TriesFacts Semantics Runs.
 From Sracert.Check.Tables Require Import
-  Trie TrieFacts Step StepFacts Live LiveFacts Hashing HashingFacts Settle SettleFacts Paths PathsFacts Edges.
+  Maps MapsFacts Step StepFacts Live LiveFacts Hashing HashingFacts Settle SettleFacts Paths PathsFacts Edges.
 Import ListNotations.
 
 Definition listed_value (L : listing) (x : loc) (i : N) (v : option value) : Prop :=

@@ -5,7 +5,7 @@
 
 From Coq Require Import List BinInt.
 From Sracert.Spec Require Import Program.
-From Sracert.Check.Tables Require Import Trie.
+From Sracert.Check.Tables Require Import Maps.
 
 Local Open Scope Z_scope.
 

@@ -2,7 +2,7 @@
 
 From Coq Require Import List ZArith Lia.
 From Sracert.Spec Require Import Program.
-From Sracert.Check.Tables Require Import Trie TrieFacts Eval.
+From Sracert.Check.Tables Require Import Maps MapsFacts Eval.
 
 Local Open Scope Z_scope.
 

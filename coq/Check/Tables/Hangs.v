@@ -5,7 +5,7 @@
 
 From Coq Require Import List BinInt BinNat Bool.
 From Sracert.Spec Require Import Graph Program.
-From Sracert.Check.Tables Require Import Trie Step Hashing Atoms Settle Paths Edges Trees.
+From Sracert.Check.Tables Require Import Maps Step Hashing Atoms Settle Paths Edges Trees.
 From Sracert.Check.Cubes Require Import Syntax Tries.
 Import ListNotations.
 Local Open Scope lazy_bool_scope.

@@ -5,7 +5,7 @@
 
 From Coq Require Import List NArith ZArith Bool Relations Lia.
 From Sracert.Spec Require Import Graph Program Reachable.
-From Sracert.Check.Tables Require Import Trie TrieFacts Step Hashing HashingFacts Atoms Settle SettleFacts
+From Sracert.Check.Tables Require Import Maps MapsFacts Step Hashing HashingFacts Atoms Settle SettleFacts
   Paths PathsFacts Edges EdgesFacts Simulation Trees TreesFacts Hangs.
 From Sracert.Check.Cubes Require Import Syntax Tries TriesFacts.
 Import ListNotations.

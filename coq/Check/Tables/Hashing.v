@@ -5,7 +5,7 @@
 
 From Coq Require Import List BinInt BinNat.
 From Sracert.Check.Cubes Require Import Tries.
-From Sracert.Check.Tables Require Import Trie.
+From Sracert.Check.Tables Require Import Maps.
 Import ListNotations.
 
 (** [f], with its values below [n] remembered. *)

@@ -2,7 +2,7 @@
 
 From Coq Require Import List Arith NArith.
 From Sracert.Check.Cubes Require Import Tries TriesFacts.
-From Sracert.Check.Tables Require Import Trie TrieFacts Hashing.
+From Sracert.Check.Tables Require Import Maps MapsFacts Hashing.
 Import ListNotations.
 
 Lemma memo_same {A} n (f : nat -> A) i : memo n f i = f i.

@@ -6,7 +6,7 @@
 
 From Coq Require Import List BinInt BinNat Bool.
 From Sracert.Spec Require Import Graph Program Reachable.
-From Sracert.Check.Tables Require Import Trie Eval Step.
+From Sracert.Check.Tables Require Import Maps Eval Step.
 
 Local Open Scope N_scope.
 

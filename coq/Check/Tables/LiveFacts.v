@@ -3,7 +3,7 @@
 
 From Coq Require Import List ZArith Bool Lia.
 From Sracert.Spec Require Import Graph Program Reachable.
-From Sracert.Check.Tables Require Import Trie TrieFacts Eval EvalFacts Step StepFacts Live.
+From Sracert.Check.Tables Require Import Maps MapsFacts Eval EvalFacts Step StepFacts Live.
 
 Definition agree (live : liveness) (a b : state) : Prop :=
   pc a = pc b /\ forall r, live (pc a) r = true -> regs a r = regs b r.
@@ -23,9 +23,6 @@ Proof.
   intros [Hab Hregs] [Hbc Hregs']. split; [congruence|]. intros r Hr.
   rewrite Hregs by assumption. apply Hregs'. now rewrite <- Hab.
 Qed.
-
-Lemma agree_fetch p t live a b : agree live a b -> fetch p t a = fetch p t b.
-Proof. intros [Hpc _]. unfold fetch. now rewrite Hpc. Qed.
 
 Lemma stands_agree live k s : stands k s -> agree live s (restore k).
 Proof. intros [Hpc Hregs]. split; cbn; auto. Qed.

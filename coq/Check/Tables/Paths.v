@@ -2,7 +2,7 @@
 
 From Coq Require Import List BinInt BinNat Bool.
 From Sracert.Spec Require Import Graph Program Reachable.
-From Sracert.Check.Tables Require Import Trie Step Settle.
+From Sracert.Check.Tables Require Import Maps Step Settle.
 Import ListNotations.
 
 (** Lists by location are kept in rising order, so that equal labels are equal lists. *)

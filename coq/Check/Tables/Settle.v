@@ -6,7 +6,7 @@
 From Coq Require Import List BinInt BinNat Bool.
 From Sracert.Spec Require Import Graph Program Reachable.
 From Sracert.Check.Cubes Require Import Tries.
-From Sracert.Check.Tables Require Import Trie Eval Step Live Atoms.
+From Sracert.Check.Tables Require Import Maps Eval Step Live Atoms.
 Import ListNotations.
 Local Open Scope lazy_bool_scope.
 

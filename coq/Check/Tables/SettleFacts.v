@@ -8,7 +8,7 @@ From Coq Require Import List NArith ZArith Bool.
 From Sracert.Spec Require Import Graph Program Reachable.
 From Sracert.Check.Cubes Require Import Tries TriesFacts.
 From Sracert.Check.Tables Require Import
-  Trie TrieFacts Eval EvalFacts Step StepFacts Live LiveFacts Atoms AtomsFacts Settle.
+  Maps MapsFacts Eval EvalFacts Step StepFacts Live LiveFacts Atoms AtomsFacts Settle.
 Import ListNotations.
 
 Lemma stride_limit_positive : exists n, stride_limit = S n.

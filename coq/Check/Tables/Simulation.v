@@ -6,7 +6,7 @@
 
 From Coq Require Import List NArith ZArith Bool.
 From Sracert.Spec Require Import Graph Program Reachable.
-From Sracert.Theory Require Import Views Sound ViewsComplete.
+From Sracert.Theory Require Import Views ViewsFacts ViewsComplete.
 From Sracert.Check.Cubes Require Import Syntax Tries TriesFacts Semantics.
 From Sracert.Check.Tables Require Import Step Settle SettleFacts Paths PathsFacts Edges EdgesFacts.
 Import ListNotations.

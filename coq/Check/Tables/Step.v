@@ -2,7 +2,7 @@
 
 From Coq Require Import List BinInt BinNat.
 From Sracert.Spec Require Import Graph Program.
-From Sracert.Check.Tables Require Import Trie Eval.
+From Sracert.Check.Tables Require Import Maps Eval.
 
 (** A register that is not listed is 0. The functions here keep the list in rising order. *)
 Record snapshot := Snap { snap_pc : place; snap_regs : list (reg * Z) }.

@@ -2,7 +2,7 @@
 
 From Coq Require Import List ZArith Lia.
 From Sracert.Spec Require Import Graph Program.
-From Sracert.Check.Tables Require Import Trie TrieFacts Eval EvalFacts Step.
+From Sracert.Check.Tables Require Import Maps MapsFacts Eval EvalFacts Step.
 
 (** Snapshot [k] stands for state [s]. *)
 Definition stands (k : snapshot) (s : state) : Prop :=

@@ -5,7 +5,7 @@
 
 From Coq Require Import List BinInt BinNat Bool.
 From Sracert.Spec Require Import Graph Program.
-From Sracert.Check.Tables Require Import Trie Eval Step Hashing Atoms Edges.
+From Sracert.Check.Tables Require Import Maps Eval Step Hashing Atoms Edges.
 From Sracert.Check.Cubes Require Import Syntax Tries.
 Import ListNotations.
 Local Open Scope lazy_bool_scope.

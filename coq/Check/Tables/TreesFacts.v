@@ -4,7 +4,7 @@ From Coq Require Import List NArith ZArith Bool Lia.
 From Sracert.Spec Require Import Graph Program Reachable.
 From Sracert.Theory Require Import Views.
 From Sracert.Check.Tables Require Import
-  Trie Eval EvalFacts Step Live Hashing HashingFacts Atoms AtomsFacts SettleFacts Edges EdgesFacts Simulation Trees.
+  Maps Eval EvalFacts Step Live Hashing HashingFacts Atoms AtomsFacts SettleFacts Edges EdgesFacts Simulation Trees.
 From Sracert.Check.Cubes Require Import Syntax Tries TriesFacts Semantics.
 Import ListNotations.
 

@@ -5,7 +5,7 @@
 
 From Coq Require Import List NArith ZArith Bool.
 From Sracert.Spec Require Import Graph Program Reachable.
-From Sracert.Theory Require Import Views Sound ViewsComplete.
+From Sracert.Theory Require Import Views ViewsFacts ViewsComplete.
 From Sracert.Check.Cubes Require Import Syntax Semantics Runs.
 From Sracert.Check.Tables Require Import Step StepFacts Settle SettleFacts Paths PathsFacts Edges EdgesFacts Simulation.
 Import ListNotations.

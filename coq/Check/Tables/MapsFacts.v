@@ -1,7 +1,7 @@
 (** Tries behave as maps, and [index] as [nth_error]. *)
 
 From Coq Require Import List NArith Lia.
-From Sracert.Check.Tables Require Import Trie.
+From Sracert.Check.Tables Require Import Maps.
 
 Lemma get_put_pos {A} (a : A) k : forall m j,
   get_pos (put_pos m k a) j = if Pos.eqb j k then Some a else get_pos m j.
