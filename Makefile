@@ -1,5 +1,6 @@
 # make demo          prove the queued spinlock, replay the proof, and break a lock
 # make test          formatting, lints, the Rust tests, and `make verify`
+# make browser       test the page of `explain --html` in headless Chromium
 # make verify        build the proofs, audit them, and replay every certificate against its source
 # make certificates  regenerate certificates/ from certificates/index.tsv
 # make conformance   check the tables of expected results in SHARED; ONLY picks sections, REPLAY=all replays every proof
@@ -14,7 +15,7 @@ RELEASE := $(TARGET)/release/sracert
 # The proof cache of the tests stays out of the home folder.
 TEST_CACHE := SRACERT_CACHE=$(abspath $(TARGET))/tmp/coq-cache
 
-.PHONY: demo test lint rust-tests verify proofs replay certificates conformance bench debug release coq
+.PHONY: demo test lint rust-tests browser verify proofs replay certificates conformance bench debug release coq chromium
 .NOTPARALLEL:
 
 demo: coq release
@@ -30,6 +31,9 @@ lint:
 
 rust-tests: coq
 	$(TEST_CACHE) $(CARGO) test --locked
+
+browser: chromium
+	$(CARGO) test --locked --test explain -- --ignored
 
 verify: proofs replay
 
@@ -62,17 +66,26 @@ endif
 bench: coq
 	SRACERT_SHARED=$(abspath $(SHARED)) $(CARGO) bench --locked --bench figures -- $(ONLY)
 
+# With a test among the targets, this is the build that `cargo test` makes, and not a second one.
 debug:
-	$(CARGO) build --locked
+	$(CARGO) build --locked --bins --test explain
 
 release:
 	$(CARGO) build --locked --release
 
 SUDO = $(if $(filter 0,$(shell id -u)),,sudo)
 
+# Unless the command $1 is there, installs Debian's package $2, or else asks for $3.
+define need
+@command -v $1 >/dev/null || { \
+  command -v apt-get >/dev/null && \
+  echo "$1 is missing. Installing it with: $(strip $(SUDO) apt-get) install $2" && \
+  $(SUDO) apt-get update && $(SUDO) env DEBIAN_FRONTEND=noninteractive apt-get install -y $2; } || { \
+  echo "Please install $3, so that $1 is on the PATH (Debian's package is $2)." >&2; exit 1; }
+endef
+
 coq:
-	@command -v coqc >/dev/null || { \
-	  command -v apt-get >/dev/null && \
-	  echo "Coq is missing. Installing it with: $(SUDO) apt-get install coq" && \
-	  $(SUDO) apt-get update && $(SUDO) env DEBIAN_FRONTEND=noninteractive apt-get install -y coq; } || { \
-	  echo "Please install Coq 8.16 or later, so that coqc is on the PATH (Debian's package is coq)." >&2; exit 1; }
+	$(call need,coqc,coq,Coq 8.16 or later)
+
+chromium:
+	$(call need,chromium,chromium,Chromium)
