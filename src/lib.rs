@@ -2,6 +2,8 @@
 //!
 //! `docs/architecture.md` is the map of these modules.
 
+#![warn(missing_docs)]
+
 mod api;
 mod certificate;
 mod check;

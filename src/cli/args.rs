@@ -6,6 +6,7 @@ use std::time::Duration;
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 
+use crate::certificate::Certificate;
 use crate::front::{Diagnostic, Files, Format, Settings};
 use crate::program::Model;
 use crate::search;
@@ -14,7 +15,8 @@ use crate::search;
 const MOST_JOBS: u64 = 1024;
 
 const MODELS: [(&str, Model); 3] = [("sra", Model::Sra), ("ra", Model::Ra), ("sc", Model::Sc)];
-const FORMATS: [(&str, Format); 3] = [("sra", Format::Sra), ("litmus", Format::Litmus), ("pluscal", Format::PlusCal)];
+const FORMATS: [(&str, Format); 4] =
+    [("sra", Format::Sra), ("litmus", Format::Litmus), ("tla", Format::PlusCal), ("pluscal", Format::PlusCal)];
 
 #[derive(clap::Args, Clone, Copy)]
 pub struct ModelArg {
@@ -26,7 +28,7 @@ pub struct ModelArg {
 #[derive(clap::Args, Clone, Copy, Default)]
 #[command(next_help_heading = "Limits")]
 pub struct Limits {
-    /// Give up on a file after this long
+    /// Give up on a file after this long [default: never for a source; for a certificate, by its size]
     #[arg(long, value_name = "SECONDS", value_parser = seconds)]
     pub timeout: Option<Duration>,
     /// Give up on a file at this much memory [default: half of what the machine or container has]
@@ -76,6 +78,18 @@ pub struct Reading {
     /// PlusCal: the operator that guards every step, or `none` [default: ProcessEnabled, if defined]
     #[arg(long, value_name = "NAME")]
     guard: Option<String>,
+}
+
+impl Limits {
+    /// With `time` as the limit, unless the user gave one.
+    pub fn or_within(self, time: Duration) -> Limits {
+        Limits { timeout: self.timeout.or(Some(time)), ..self }
+    }
+}
+
+/// How long the certificate at `path` may take to check, as it may come from a stranger.
+pub fn patience(path: &Path) -> Duration {
+    Certificate::patience(path.metadata().map_or(0, |file| file.len()))
 }
 
 impl Jobs {
@@ -146,7 +160,9 @@ pub fn folder_of(path: &Path) -> &Path {
     path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."))
 }
 
-fn one_of<T: Copy + Send + Sync + 'static>(table: [(&'static str, T); 3]) -> impl TypedValueParser<Value = T> {
+fn one_of<T: Copy + Send + Sync + 'static, const N: usize>(
+    table: [(&'static str, T); N],
+) -> impl TypedValueParser<Value = T> {
     PossibleValuesParser::new(table.map(|(name, _)| name)).map(move |word| {
         table.iter().find(|(name, _)| name.eq_ignore_ascii_case(&word)).expect("clap checked the word").1
     })

@@ -2,16 +2,15 @@
 
 use std::path::{Path, PathBuf};
 
-use super::args::{Jobs, Limits};
-use super::watch::{Stopped, watch};
+use super::args::{Jobs, Limits, patience};
+use super::failure::Failure;
+use super::watch::watch;
 use super::{Status, destinations, output};
 use crate::certificate::{Certificate, Evidence};
-use crate::check;
 use crate::explain::Explanation;
 use crate::front::Diagnostic;
-use crate::limits::{Budget, Limit};
+use crate::limits::Budget;
 use crate::report::Text;
-use crate::report::audit::Audit;
 
 #[derive(clap::Args, Clone)]
 pub struct Args {
@@ -35,39 +34,29 @@ pub struct Args {
 /// The text to print, and the files to write.
 type Explained = (Text, Vec<(PathBuf, String)>);
 
-enum Failure {
-    Input(Diagnostic),
-    Check(check::Error),
-}
-
 pub fn run(args: Args) -> Status {
     if let Err(error) = args.probe() {
         return output::refuse(&error);
     }
-    let (file, limits) = (args.certificate.display().to_string(), args.limits);
-    let stopped = match watch(&file, &limits, move |budget| args.explain(budget)).result {
-        Ok(Ok((text, files))) => {
+    let file = args.certificate.display().to_string();
+    let limits = args.limits.or_within(patience(&args.certificate));
+    match watch(&file, &limits, move |budget| args.explain(budget)).result.unwrap_or_else(|why| Err(why.into())) {
+        Ok((text, files)) => {
             // The files come first, so that they are there even if a pager closes the pipe.
             let saved = files.iter().try_for_each(|(path, contents)| output::save(path, contents));
             output::out(&text);
-            return saved.map_or_else(|error| output::refuse(&error), |()| Status::Success);
+            saved.map_or_else(|error| output::refuse(&error), |()| Status::Success)
         }
-        Ok(Err(Failure::Input(error))) => return output::refuse(&error),
-        Ok(Err(Failure::Check(check::Error::Limit(limit)))) => limit.into(),
-        Ok(Err(Failure::Check(rejected))) => {
-            let mut text = Audit::rejected(&file, rejected.to_string()).text;
-            output::out(text.line("  It proves nothing, so there is nothing to explain."));
-            return Status::Refuted;
+        Err(failure) => {
+            let (status, mut audit) = failure.told(&file);
+            if status == Status::Refuted {
+                audit.text.line("  It proves nothing, so there is nothing to explain.");
+            }
+            output::err(&audit.remarks);
+            output::out(&audit.text);
+            status
         }
-        Err(stopped) => stopped,
-    };
-    let advice = match stopped {
-        Stopped::Limit(Limit::Memory) => "raise --memory",
-        Stopped::Limit(_) => "raise --timeout",
-        Stopped::Panicked => "please report it, with this certificate",
-    };
-    output::out(&Audit::unknown(&file, stopped.to_string(), advice).text);
-    Status::Unknown
+    }
 }
 
 impl Args {
@@ -81,14 +70,13 @@ impl Args {
     }
 
     fn explain(self, budget: &Budget) -> Result<Explained, Failure> {
-        let certificate = Certificate::load(&self.certificate).map_err(Failure::Input)?;
+        let certificate = Certificate::load(&self.certificate)?;
         let file = self.certificate.display().to_string();
         if self.dot.is_some() && matches!(certificate.proof.evidence, Evidence::Basis(_)) {
             let error = Diagnostic::general(format!("--dot draws a run, and {file} claims that there is none"));
-            return Err(Failure::Input(error.with_help("for a basis, --html writes a page with its invariant")));
+            return Err(error.with_help("for a basis, --html writes a page with its invariant").into());
         }
-        let explanation =
-            Explanation::new(&certificate, self.all, self.jobs.count(), budget).map_err(Failure::Check)?;
+        let explanation = Explanation::new(&certificate, self.all, self.jobs.count(), budget)?;
         // A page may be passed on, so it holds no path of this machine.
         let name = self.certificate.file_name().unwrap_or_default().to_string_lossy();
         let page = self.html.map(|path| (path, explanation.html(&name)));

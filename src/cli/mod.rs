@@ -9,6 +9,7 @@ mod check;
 mod destinations;
 mod explain;
 mod export;
+mod failure;
 mod litmus;
 mod memory;
 mod output;

@@ -2,9 +2,8 @@
 //!
 //! Invariant: a file is replaced whole or not at all.
 
-use std::fs::{self, Permissions};
+use std::fs::{self, File};
 use std::io::{self, Write};
-use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 
 use serde::Serialize;
@@ -91,8 +90,11 @@ fn target(path: &Path) -> Option<PathBuf> {
 }
 
 fn draft(target: &Path) -> io::Result<NamedTempFile> {
-    let permissions = fs::metadata(target).map_or(Permissions::from_mode(0o666), |existing| existing.permissions());
-    let created = tempfile::Builder::new().prefix(".sracert").permissions(permissions).tempfile_in(folder_of(target));
-    // The crate's own message names the draft, which would only puzzle.
-    created.map_err(|error| error.kind().into())
+    // The crate's own way to open a file would make it private, and would name the draft in its errors.
+    let draft =
+        tempfile::Builder::new().prefix(".sracert").make_in(folder_of(target), |path| File::create_new(path))?;
+    if let Ok(existing) = fs::metadata(target) {
+        draft.as_file().set_permissions(existing.permissions())?;
+    }
+    Ok(draft)
 }

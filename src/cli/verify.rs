@@ -3,19 +3,20 @@
 use std::path::{Path, PathBuf};
 use std::time::Instant;
 
-use super::args::{Jobs, Limits, format_of, name_beside};
-use super::watch::{Stopped, watch};
+use super::args::{Jobs, Limits, format_of, name_beside, patience};
+use super::failure::Failure;
+use super::watch::watch;
 use super::{Status, output};
 use crate::certificate::Certificate;
 use crate::decide::claims::{self, Sourced, Unsourced};
-use crate::front::{self, Diagnostic, Files};
-use crate::limits::{Budget, Limit, Phase};
+use crate::front::{self, Files};
+use crate::limits::Budget;
 use crate::report::audit::Audit;
-use crate::report::diagnostic;
+use crate::report::{diagnostic, json};
 use crate::{check, coq};
 
-const GET_COQ: &str = "install Coq 8.16 or later (`apt install coq`, `brew install coq` or `opam install coq`), \
-                       or give --no-coq to trust the built-in checker alone";
+/// How many times as long as the built-in checker Coq may take, unless the user sets a limit.
+const COQ_PATIENCE: u32 = 60;
 
 #[derive(clap::Args, Clone)]
 pub struct Args {
@@ -45,73 +46,19 @@ struct Method {
     jobs: Jobs,
 }
 
-/// Why a certificate is not accepted.
-enum Failure {
-    Unreadable(Diagnostic),
-    Rejected(String),
-    Stopped(Stopped),
-    Coq(coq::Error),
-}
-
-impl From<Diagnostic> for Failure {
-    fn from(error: Diagnostic) -> Self {
-        Failure::Unreadable(error)
-    }
-}
-
-impl From<Limit> for Failure {
-    fn from(limit: Limit) -> Self {
-        Failure::Stopped(limit.into())
-    }
-}
-
-impl From<check::Error> for Failure {
-    fn from(error: check::Error) -> Self {
-        match error {
-            check::Error::Limit(limit) => limit.into(),
-            rejected => Failure::Rejected(rejected.to_string()),
-        }
-    }
-}
-
-impl From<coq::Error> for Failure {
-    fn from(error: coq::Error) -> Self {
-        match error {
-            coq::Error::Limit(limit) => limit.into(),
-            coq::Error::Rejected { .. } => Failure::Rejected(error.to_string()),
-            no_answer => Failure::Coq(no_answer),
-        }
-    }
-}
-
 pub fn run(args: Args) -> Status {
     args.certificates.iter().map(|path| verify(&args, path)).max().unwrap_or_default()
 }
 
 fn verify(args: &Args, path: &Path) -> Status {
-    let file = path.display().to_string();
-    let (method, path) = (args.method.clone(), path.to_owned());
-    let watched = watch(&file, &args.limits, move |budget| method.audit(&path, budget));
-    let (status, mut audit) = match watched.result.unwrap_or_else(|stopped| Err(Failure::Stopped(stopped))) {
+    let started = Instant::now();
+    let (status, mut audit) = match audit(args, path, started) {
         Ok(accepted) => (Status::Success, accepted),
-        Err(Failure::Unreadable(error)) => (Status::Error, Audit::unreadable(&file, &error)),
-        Err(Failure::Rejected(reason)) => (Status::Refuted, Audit::rejected(&file, reason)),
-        Err(Failure::Stopped(stopped)) => {
-            let advice = match stopped {
-                Stopped::Limit(Limit::Memory) => "raise --memory",
-                Stopped::Limit(_) => "raise --timeout; the first replay on a machine also builds the proofs",
-                Stopped::Panicked => "please report it, with this certificate",
-            };
-            (Status::Unknown, Audit::unknown(&file, stopped.to_string(), advice))
-        }
-        Err(Failure::Coq(error)) => {
-            let advice = if let coq::Error::Missing = error { GET_COQ } else { "`sracert export`, and `make` there" };
-            (Status::Unknown, Audit::unknown(&file, error.to_string(), advice))
-        }
+        Err(failure) => failure.told(&path.display().to_string()),
     };
     output::err(&audit.remarks);
     if args.json {
-        audit.record.seconds = watched.seconds;
+        audit.record.seconds = json::seconds(started.elapsed());
         output::json(&audit.record);
     } else {
         output::out(&audit.text);
@@ -119,22 +66,42 @@ fn verify(args: &Args, path: &Path) -> Status {
     status
 }
 
+fn audit(args: &Args, path: &Path, started: Instant) -> Result<Audit, Failure> {
+    let (file, patience) = (path.display().to_string(), patience(path));
+    let (method, path) = (args.method.clone(), path.to_owned());
+    let checking = args.limits.or_within(patience);
+    let (certificate, source) = watch(&file, &checking, move |budget| method.check(&path, budget)).result??;
+
+    let left = args.limits.timeout.map(|timeout| timeout.saturating_sub(started.elapsed()));
+    let replaying = Limits { timeout: left, ..args.limits }.or_within(patience * COQ_PATIENCE);
+    let (method, label) = (args.method.clone(), file.clone());
+    watch(&label, &replaying, move |budget| method.replay(&file, &certificate, &source, budget)).result?
+}
+
 impl Method {
-    fn audit(&self, path: &Path, budget: &Budget) -> Result<Audit, Failure> {
+    /// Reads the certificate, runs the built-in checker, and compares it with the given source or else its own.
+    fn check(&self, path: &Path, budget: &Budget) -> Result<(Certificate, Result<Sourced, Unsourced>), Failure> {
         let certificate = Certificate::load(path)?;
         let given = self.source.as_deref().map(|source| self.given(&certificate, source, budget)).transpose()?;
-        budget.enter(Phase::Checking);
         check::certificate(&certificate, self.jobs.count(), budget)?;
         let source = match given {
             Some(sourced) => Ok(sourced),
             None => claims::carried(&certificate, budget)?,
         };
-        budget.enter(Phase::Replaying);
-        let started = Instant::now();
-        let replayed = (!self.no_coq).then(|| coq::replay(&certificate, self.jobs.count(), budget)).transpose()?;
-        let replay_seconds = replayed.as_ref().map(|_| started.elapsed().as_micros() as f64 / 1e6);
+        Ok((certificate, source))
+    }
+
+    fn replay(
+        &self,
+        file: &str,
+        certificate: &Certificate,
+        source: &Result<Sourced, Unsourced>,
+        budget: &Budget,
+    ) -> Result<Audit, Failure> {
+        let replayed = (!self.no_coq).then(|| coq::replay(certificate, self.jobs.count(), budget)).transpose()?;
+        let replay_seconds = replayed.as_ref().map(|_| json::seconds(budget.elapsed()));
         let given = self.source.as_ref().map(|path| path.display().to_string());
-        let mut audit = Audit::accepted(&path.display().to_string(), &certificate, &source, given.as_deref(), replayed);
+        let mut audit = Audit::accepted(file, certificate, source, given.as_deref(), replayed);
         audit.record.replay_seconds = replay_seconds;
         Ok(audit)
     }

@@ -17,7 +17,7 @@ use super::{Status, memory, output, signals};
 use crate::front::{self, Diagnostic};
 use crate::limits::{Budget, Limit, Phase, STACK_BYTES, resident_bytes};
 use crate::report::doubt::Reason;
-use crate::report::escape;
+use crate::report::{escape, json};
 
 const TICK: Duration = Duration::from_millis(5);
 /// Quick work shows no progress.
@@ -65,7 +65,7 @@ pub fn watch<T: Send + 'static>(
 ) -> Watched<T> {
     let memory = limits.memory.map(|megabytes| (megabytes as usize).saturating_mul(1 << 20)).or(*DEFAULT_MEMORY);
     let budget = Arc::new(Budget::new(limits.timeout, memory));
-    let mut watcher = Watcher { label, budget: &budget, time: limits.timeout, peak_bytes: 0, progress: None };
+    let mut watcher = Watcher { label, budget: &budget, peak_bytes: 0, progress: None };
     let result = signals::deferred(|| {
         let (sender, receiver) = mpsc::channel();
         let shared = budget.clone();
@@ -78,7 +78,7 @@ pub fn watch<T: Send + 'static>(
         }
         result
     });
-    let seconds = budget.elapsed().as_micros() as f64 / 1e6;
+    let seconds = json::seconds(budget.elapsed());
     if watcher.peak_bytes > WORTH_RELEASING {
         memory::release();
     }
@@ -104,7 +104,6 @@ pub fn watch_alone<T: Send + 'static>(
 struct Watcher<'a> {
     label: &'a str,
     budget: &'a Budget,
-    time: Option<Duration>,
     peak_bytes: usize,
     progress: Option<ProgressBar>,
 }
@@ -140,7 +139,7 @@ impl Watcher<'_> {
         let elapsed = self.budget.elapsed().saturating_sub(LEEWAY_TIME);
         if signals::pending() {
             Some(Limit::Interrupted)
-        } else if self.time.is_some_and(|time| elapsed.div_f64(LEEWAY) > time) {
+        } else if self.budget.time().is_some_and(|time| elapsed.div_f64(LEEWAY) > time) {
             Some(Limit::Time)
         } else {
             self.budget.memory_bytes().filter(|&bytes| resident as f64 > bytes as f64 * LEEWAY).map(|_| Limit::Memory)

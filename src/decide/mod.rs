@@ -16,7 +16,7 @@ use crate::check::{self, Violation};
 use crate::front::{self, Cause, CauseKind, Compiled, Diagnostic, Files, Format, Settings};
 use crate::limits::{Budget, Limit, Phase};
 use crate::machine::{Run, Witness};
-use crate::program::{Loc, Model, Program, Property, Tid};
+use crate::program::{Expr, Loc, Model, Observable, Program, Property, Tid};
 use crate::search;
 
 /// How often the range of numbered values is enlarged before the answer is `unknown`.
@@ -107,6 +107,27 @@ impl From<check::Error> for Doubt {
     }
 }
 
+impl Fault {
+    /// `unstated` describes a clause of `property` that the source does not have.
+    pub fn new(
+        compiled: &Compiled,
+        property: &Property,
+        violation: Violation,
+        unstated: impl FnOnce(&Expr<Observable>) -> Cause,
+    ) -> Fault {
+        match violation {
+            Violation::Clause(index) => {
+                let expr = &property.clauses[index];
+                let stated = compiled.clauses.iter().chain(&compiled.goals).find(|clause| clause.expr == *expr);
+                Fault::Clause(stated.map_or_else(|| unstated(expr), |clause| clause.cause.clone()))
+            }
+            Violation::DataRace(thread, loc) => Fault::DataRace(thread, loc),
+            Violation::WriteRace(thread, loc) => Fault::WriteRace(thread, loc),
+            Violation::Hang => Fault::Hang,
+        }
+    }
+}
+
 impl Counterexample {
     /// Checks `witness` against a property whose clauses come from `compiled`.
     pub fn new(
@@ -117,16 +138,7 @@ impl Counterexample {
         budget: &Budget,
     ) -> Result<Counterexample, check::Error> {
         let (run, violation) = check::witness(&compiled.program, model, property, witness, budget)?;
-        let fault = match violation {
-            Violation::Clause(index) => {
-                let mut known = compiled.clauses.iter().chain(&compiled.goals);
-                let clause = known.find(|clause| clause.expr == property.clauses[index]);
-                Fault::Clause(clause.expect("the property was built from this source").cause.clone())
-            }
-            Violation::DataRace(thread, loc) => Fault::DataRace(thread, loc),
-            Violation::WriteRace(thread, loc) => Fault::WriteRace(thread, loc),
-            Violation::Hang => Fault::Hang,
-        };
+        let fault = Fault::new(compiled, property, violation, |_| unreachable!("the property is this source's"));
         Ok(Counterexample { run, fault })
     }
 }

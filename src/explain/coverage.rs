@@ -54,7 +54,8 @@ pub fn gaps(compiled: &Compiled, reached: &[Vec<bool>]) -> Vec<Gap> {
                 continue;
             }
             let ends = possible[place.index()] && code.code[place.index()].instr == Instr::Stop(Ending::Ended);
-            let labels = names.labels.iter().map(|label| Spot::Label(label));
+            // A label at the end, such as PlusCal's `Done`, would only repeat the gap.
+            let labels = names.labels.iter().filter(|_| !ends).map(|label| Spot::Label(label));
             for spot in labels.chain(names.assertion.then_some(Spot::Assertion)).chain(ends.then_some(Spot::End)) {
                 let copies = spots.entry((names.position, spot)).or_default();
                 copies.reached.extend(seen.then_some(thread));

@@ -5,7 +5,7 @@
 use unicode_width::UnicodeWidthStr;
 
 use super::graph::{Edge, Graph, Relation};
-use super::terminal::cut;
+use crate::report::cut;
 
 pub const ROW: f64 = 52.0;
 /// An initial write needs less room, as no `po` edge leads to it.
@@ -20,6 +20,8 @@ const MOST_CHARACTERS: usize = 40;
 pub struct Drawing {
     pub width: f64,
     pub height: f64,
+    /// How many boxes are initial writes.
+    initial: usize,
     /// The height of the initial writes' rows together.
     pub top: f64,
     /// Each column's title and middle.
@@ -48,11 +50,19 @@ pub struct Arrow {
 type Point = (f64, f64);
 
 impl Drawing {
+    /// The middle of the box of a step, which counts from 1.
+    pub fn middle_of(&self, step: &usize) -> f64 {
+        self.boxes[self.initial + step - 1].x
+    }
+
     pub fn new(graph: &Graph) -> Drawing {
         let initial = graph.nodes.iter().take_while(|node| node.column.is_none()).count();
-        let titles = (initial > 0).then_some("initially").into_iter().chain(graph.threads.iter().map(String::as_str));
-        let titles: Vec<String> = titles.map(|title| cut(title, MOST_CHARACTERS)).collect();
-        let column = |index: usize| graph.nodes[index].column.map_or(0, |column| column + usize::from(initial > 0));
+        let titles: Vec<String> = graph.threads.iter().map(|title| cut(title, MOST_CHARACTERS)).collect();
+        // An initial write stands above the first step that reads or overwrites it.
+        let column = |index: usize| {
+            let first_use = || graph.edges.get(graph.edges.partition_point(|edge| edge.from < index));
+            graph.nodes[index].column.or_else(|| graph.nodes[first_use()?.to].column).unwrap_or(0)
+        };
         let width = |text: &str| (text.width() as f64 * CHARACTER + 14.0).round();
         let top = initial as f64 * INITIAL_ROW;
 
@@ -89,7 +99,15 @@ impl Drawing {
         };
         let arrows = graph.edges.iter().map(arrow).collect();
         let height = top + (graph.nodes.len() - initial) as f64 * ROW;
-        Drawing { width: right, height, top, columns: titles.into_iter().zip(middles).collect(), boxes, arrows }
+        Drawing {
+            width: right - GUTTER / 2.0,
+            height,
+            initial,
+            top,
+            columns: titles.into_iter().zip(middles).collect(),
+            boxes,
+            arrows,
+        }
     }
 }
 

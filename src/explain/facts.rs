@@ -4,51 +4,99 @@
 
 use std::collections::BTreeSet;
 
-use super::stands::{Stands, membership};
+use super::abridged;
+use super::stands::Stands;
+use super::values::{Legend, membership};
 use crate::certificate::{Basis, Cube, List, Opt, Set, Writer};
 use crate::limits::{Budget, Limit};
-use crate::program::{Loc, Tid};
+use crate::program::{Loc, Model, Tid};
 use crate::report::{Naming, list};
 
 pub struct Invariant {
+    /// Sentences on how to read the facts.
+    pub guide: Vec<String>,
     /// Shortest first.
     pub facts: Vec<String>,
-    /// What each renaming does to the threads, such as `P(0) <-> P(1)`.
-    pub renamings: Vec<String>,
+    /// Lists that follow the facts, each with the sentence that leads into it. None is empty.
+    pub appendices: Vec<(&'static str, Vec<String>)>,
 }
 
 struct Wording<'a> {
     naming: &'a Naming<'a>,
+    legend: &'a Legend,
     basis: &'a Basis,
     threads: Vec<Stands<'a>>,
 }
 
 impl Invariant {
-    pub fn new(naming: &Naming, basis: &Basis, budget: &Budget) -> Result<Invariant, Limit> {
-        let tids = || naming.compiled.program.tids();
-        let threads = tids().zip(&basis.states).map(|(thread, states)| Stands::new(naming, thread, states)).collect();
-        let wording = Wording { naming, basis, threads };
-        let mut facts = BTreeSet::new();
+    pub fn new(naming: &Naming, model: Model, basis: &Basis, budget: &Budget) -> Result<Invariant, Limit> {
+        let legend = &Legend::new(naming, basis);
+        let tables = naming.compiled.program.tids().zip(&basis.states);
+        let threads = tables.map(|(thread, states)| Stands::new(naming, legend, thread, states)).collect();
+        let wording = Wording { naming, legend, basis, threads };
+        let mut facts = Vec::new();
         for entry in &basis.cubes {
             budget.check()?;
-            facts.extend(wording.fact(&entry.cube).map(|fact| (fact.len(), fact)));
+            facts.extend(wording.fact(&entry.cube));
         }
-        let renamings = basis.renamings.iter().map(|renaming| {
-            let image = |thread: Tid| renaming.threads[thread.index()].0;
-            let moves = tids().filter_map(|thread| {
-                let (from, to) = (naming.thread(thread), naming.thread(image(thread)));
-                match image(image(thread)) == thread {
-                    true => (thread < image(thread)).then(|| format!("{from} <-> {to}")),
-                    false => Some(format!("{from} -> {to}")),
-                }
-            });
-            moves.collect::<Vec<_>>().join(", ")
-        });
-        let renamings: BTreeSet<_> =
-            renamings.filter(|moves| !moves.is_empty()).map(|moves| (moves.len(), moves)).collect();
-        let sorted = |texts: BTreeSet<(usize, String)>| texts.into_iter().map(|(_, text)| text).collect();
-        Ok(Invariant { facts: sorted(facts), renamings: sorted(renamings) })
+        let facts = shortest_first(facts);
+        let guide = guide(&facts, renamings(naming, basis), model);
+        let mut appendices = vec![
+            ("The proof also shows that the locations take no values but these:", legend.ranges(naming, basis)),
+            ("Long values go by these names:", legend.lines()),
+        ];
+        appendices.retain(|(_, lines)| !lines.is_empty());
+        Ok(Invariant { guide, facts, appendices })
     }
+}
+
+fn shortest_first(texts: impl IntoIterator<Item = String>) -> Vec<String> {
+    let sorted: BTreeSet<(usize, String)> = texts.into_iter().map(|text| (text.len(), text)).collect();
+    sorted.into_iter().map(|(_, text)| text).collect()
+}
+
+/// What each renaming does to the threads, such as `(P(0) <-> P(1))`.
+fn renamings(naming: &Naming, basis: &Basis) -> Vec<String> {
+    shortest_first(basis.renamings.iter().filter_map(|renaming| {
+        let image = |thread: Tid| renaming.threads[thread.index()].0;
+        let moves = naming.compiled.program.tids().filter_map(|thread| {
+            let (from, to) = (naming.thread(thread), naming.thread(image(thread)));
+            match image(image(thread)) == thread {
+                true => (thread < image(thread)).then(|| format!("{from} <-> {to}")),
+                false => Some(format!("{from} -> {to}")),
+            }
+        });
+        let moves: Vec<String> = moves.collect();
+        (!moves.is_empty()).then(|| format!("({})", moves.join(", ")))
+    }))
+}
+
+fn guide(facts: &[String], renamings: Vec<String>, model: Model) -> Vec<String> {
+    let mentions = |word| facts.iter().any(|fact| fact.contains(word));
+    let symmetric = !renamings.is_empty() && !facts.is_empty();
+    let symmetry = format!(
+        "Up to symmetry: each also holds after {}, with locations and values to match.",
+        abridged(renamings, "or")
+    );
+    let sentences = [
+        (facts.is_empty(), "No fact is needed: no state is bad, whichever of its location's values each read takes."),
+        (
+            !facts.is_empty(),
+            "These facts hold at the start, every step keeps them, and together they rule out each bad state.",
+        ),
+        (mentions(" at "), "A thread is `at` its next access, choice or step that a property sees."),
+        (mentions(" #"), "Where a line has several of those, #N is the instruction in the core program below."),
+        (
+            mentions(" read "),
+            "`Can read` is what memory would let a thread read now, in that order, whatever its code does next.",
+        ),
+        (symmetric, &symmetry),
+        (
+            model == Model::Ra,
+            "The proof is under SRA. It also shows that no write/write race occurs, so RA has the same runs.",
+        ),
+    ];
+    sentences.into_iter().filter(|(applies, _)| *applies).map(|(_, sentence)| sentence.to_owned()).collect()
 }
 
 /// How many of the first `size` entries are in `set`.
@@ -79,7 +127,9 @@ impl Wording<'_> {
         for List { thread, options } in &cube.lists {
             let reads: Vec<String> = options.iter().map(|option| self.option(option)).collect::<Option<_>>()?;
             let (name, reads) = (self.naming.thread(*thread), reads.join(" and then "));
-            parts.push(["can", "cannot"].map(|verb| format!("{name} {verb} read {reads}")));
+            let denied =
+                self.all_but(options).map_or(format!("cannot read {reads}"), |rest| format!("can only read {rest}"));
+            parts.push([format!("{name} can read {reads}"), format!("{name} {denied}")]);
         }
         let [_, denied] = parts.pop()?;
         let given: Vec<String> = parts.into_iter().map(|[holds, _]| holds).collect();
@@ -90,6 +140,15 @@ impl Wording<'_> {
         })
     }
 
+    /// The values that a list of one read leaves out, if they are the fewer. That spares a double negative.
+    fn all_but(&self, options: &[Opt]) -> Option<String> {
+        let [Opt::Read { loc, values, stale: false, writer: Writer::Any }] = options else { return None };
+        let (inside, outside) = self.values(*loc, values);
+        (1..inside.len())
+            .contains(&outside.len())
+            .then(|| membership(&self.naming.location(*loc).name, outside, inside))
+    }
+
     /// The values of the table of `loc` that are in `set`, and the others.
     fn values(&self, loc: Loc, set: &Set) -> (Vec<String>, Vec<String>) {
         let mut values: Vec<_> = self.basis.values[loc.index()].iter().zip(0..).collect();
@@ -97,7 +156,9 @@ impl Wording<'_> {
         let side = |inside: bool| {
             let values = values.iter().filter(|&&(_, entry)| set.contains(entry) == inside);
             values
-                .map(|(value, _)| value.map_or("unwritten".to_owned(), |v| self.naming.location(loc).show(v)))
+                .map(|(value, _)| {
+                    value.map_or("unwritten".to_owned(), |v| self.legend.show(self.naming.location(loc), v))
+                })
                 .collect()
         };
         (side(true), side(false))

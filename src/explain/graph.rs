@@ -57,7 +57,7 @@ pub struct Graph {
     /// The names of the threads that have a node.
     pub threads: Vec<String>,
     pub nodes: Vec<Node>,
-    /// Of `fr`, only the edges of stale reads and of the cycle.
+    /// Sorted. Of `fr`, only the edges of stale reads and of the cycle.
     pub edges: Vec<Edge>,
     /// A cycle of `po`, `rf`, `mo` and `fr`. There is none exactly if SC allows the graph.
     pub cycle: Vec<Edge>,
@@ -84,7 +84,7 @@ impl Graph {
         for loc in read_first.map(|(_, access)| access.loc).collect::<BTreeSet<_>>() {
             if let (Some(write), slot) = (run.writes[loc.index()].get(&0), naming.location(loc)) {
                 initial.insert(loc, nodes.len());
-                let text = format!("W {} = {}", slot.name, slot.show(write.value));
+                let text = format!("init {} = {}", slot.name, slot.show(write.value));
                 nodes.push(Node { column: None, step: None, text, stale: false });
             }
         }

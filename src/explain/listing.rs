@@ -56,12 +56,7 @@ pub fn sections(certificate: &Certificate, naming: &Naming, sourced: bool) -> Ve
             let line = position.map(|position| (position.file, position.line));
             let position = position.filter(|_| std::mem::replace(&mut above, line) != line);
             let source = position.filter(|_| sourced).map(|position| naming.source_line(position)).unwrap_or_default();
-            Row {
-                line: position.map(|position| line_number(naming, position)).unwrap_or_default(),
-                source,
-                index,
-                core,
-            }
+            Row { line: position.map(|position| naming.line_number(position)).unwrap_or_default(), source, index, core }
         };
         Section { title, rows: rows.map(row).collect() }
     };
@@ -69,11 +64,11 @@ pub fn sections(certificate: &Certificate, naming: &Naming, sourced: bool) -> Ve
     let mut sections = Vec::new();
     let causes: rustc_hash::FxHashMap<_, _> =
         clauses.iter().chain(goals).map(|c| (&c.expr, c.cause.position)).collect();
-    for (proof, number) in certificate.proofs().zip(1..) {
+    for (proof, number) in certificate.proofs().zip(0..) {
         let clauses = proof.property.clauses.iter().map(|c| (causes.get(c).copied(), printer.condition(c)));
         let flags = counted(&proof.property).into_iter().map(|name| (None, format!("a {name}")));
         let mut rows = clauses.chain(flags).map(|(position, core)| (position, String::new(), core));
-        let claim = if certificate.also.is_empty() { String::new() } else { format!(" of claim {number}") };
+        let claim = if certificate.also.is_empty() { String::new() } else { format!(" of claim_{number}") };
         sections.push(section(format!("the bad states{claim}, under {}", model_name(proof.model)), &mut rows));
     }
     let further = sections.split_off(1);
@@ -88,11 +83,6 @@ pub fn sections(certificate: &Certificate, naming: &Naming, sourced: bool) -> Ve
     }
     sections.extend(further);
     sections
-}
-
-/// Such as `7`, or `queue.sra:7`.
-pub fn line_number(naming: &Naming, position: Position) -> String {
-    naming.other_file(position).map_or(position.line.to_string(), |file| format!("{file}:{}", position.line))
 }
 
 pub struct Printer<'a> {

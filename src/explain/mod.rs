@@ -12,14 +12,14 @@ mod page;
 mod stands;
 mod story;
 mod terminal;
+mod values;
 
 use crate::certificate::{Certificate, Evidence};
-use crate::decide::claims::{self, Unsourced};
+use crate::decide::claims::{self, Meaning, Sourced, Unsourced};
 use crate::front::File;
 use crate::limits::{Budget, Phase};
-use crate::program::Model;
 use crate::report::theorem::Statement;
-use crate::report::{Naming, list, model_name};
+use crate::report::{Naming, list};
 use crate::{check, search};
 use facts::Invariant;
 use listing::Section;
@@ -55,8 +55,7 @@ struct Reason {
 
 enum Why {
     Run(Box<Story>),
-    /// With sentences on how to read it.
-    Invariant(Invariant, Vec<String>),
+    Invariant(Invariant),
 }
 
 impl Explanation {
@@ -65,25 +64,23 @@ impl Explanation {
         budget.enter(Phase::Reading);
         let sourced = claims::carried(certificate, budget)?;
         let statement = Statement::new(certificate, sourced.as_ref().ok());
-        let (compiled, unsourced) = match sourced {
-            Ok(sourced) => (sourced.compiled, None),
-            Err(why) => (listing::without_source(&certificate.program), Some(why)),
+        let (compiled, outcomes, unsourced) = match sourced {
+            Ok(Sourced { compiled, meaning: Meaning::Outcomes(sentences) }) => (compiled, sentences, None),
+            Ok(Sourced { compiled, .. }) => (compiled, Vec::new(), None),
+            Err(why) => (listing::without_source(&certificate.program), Vec::new(), Some(why)),
         };
         let naming = &Naming::new(&compiled);
         let (subject, model) = (&compiled.source.files[0].name, certificate.proof.model);
-        let headline = match statement.verdict {
-            "outcomes" => format!("the final states of {subject} under {}", model_name(model)),
-            verdict => format!("{subject} is {verdict} under {}", model_name(model)),
-        };
+        let headline = statement.headline(subject, model);
 
         let mut reasons = Vec::new();
-        for (proof, number) in certificate.proofs().zip(1..).take(if all { usize::MAX } else { MOST_CLAIMS }) {
-            let claim = if certificate.also.is_empty() { String::new() } else { format!(" of claim {number}") };
+        for (proof, number) in certificate.proofs().zip(0..).take(if all { usize::MAX } else { MOST_CLAIMS }) {
+            let claim = if certificate.also.is_empty() { String::new() } else { format!(" of claim_{number}") };
             reasons.push(match &proof.evidence {
                 Evidence::Witness(witness) => {
                     let mut story = Story::new(naming, proof, witness, budget)?;
-                    if statement.verdict == "outcomes" {
-                        (story.summary, story.position) = (statement.theorems[number - 1].meaning.clone(), None);
+                    if let Some(sentence) = outcomes.get(number) {
+                        (story.summary, story.position) = (sentence.clone(), None);
                     }
                     let line = story.position.map_or(String::new(), |position| format!(" ({})", naming.line(position)));
                     Reason {
@@ -92,9 +89,8 @@ impl Explanation {
                     }
                 }
                 Evidence::Basis(basis) => {
-                    let invariant = Invariant::new(naming, basis, budget)?;
-                    let guide = guide(&invariant, proof.model);
-                    Reason { title: format!("The invariant{claim}"), evidence: Why::Invariant(invariant, guide) }
+                    let invariant = Invariant::new(naming, proof.model, basis, budget)?;
+                    Reason { title: format!("The invariant{claim}"), evidence: Why::Invariant(invariant) }
                 }
             });
         }
@@ -173,35 +169,4 @@ fn abridged(mut items: Vec<String>, conjunction: &str) -> String {
         items.push(format!("{rest} more"));
     }
     list(&items, conjunction)
-}
-
-/// How to read an invariant.
-fn guide(invariant: &Invariant, model: Model) -> Vec<String> {
-    let mut guide = vec![match invariant.facts.len() {
-        0 => "None is needed: no state is bad, whichever of a location's values each read takes.".to_owned(),
-        _ => "These facts hold at the start, every step keeps them, and together they rule out each bad state."
-            .to_owned(),
-    }];
-    let has = |word| invariant.facts.iter().any(|fact| fact.contains(word));
-    if has(" at ") {
-        guide.push(
-            "A thread is at its next access, choice or step that a property sees. #N is a core instruction.".into(),
-        );
-    }
-    if model != Model::Sc && has(" read ") {
-        guide.push(
-            "`Can read` is what memory would let a thread read now, in that order, whatever its code does next."
-                .to_owned(),
-        );
-    }
-    if !invariant.renamings.is_empty() {
-        let renamings = abridged(invariant.renamings.iter().map(|moves| format!("({moves})")).collect(), "or");
-        guide.push(format!("Up to symmetry: each also holds after {renamings}, with locations and values to match."));
-    }
-    if model == Model::Ra {
-        guide.push(
-            "The proof is under SRA. It also shows that no write/write race occurs, so RA has the same runs.".into(),
-        );
-    }
-    guide
 }

@@ -30,8 +30,7 @@ mod filters {
     /// Spells out control characters, which could reorder the text around them.
     #[askama::filter_fn]
     pub fn shown(text: impl std::fmt::Display, _: &dyn askama::Values) -> askama::Result<String> {
-        let lines: Vec<String> = text.to_string().split('\n').map(super::escape).collect();
-        Ok(lines.join("\n"))
+        Ok(super::escape(&text.to_string()))
     }
 }
 

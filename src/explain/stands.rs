@@ -5,7 +5,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::listing::line_number;
+use super::values::{Legend, membership};
 use crate::certificate::Set;
 use crate::front::Slot;
 use crate::program::{Ending, Instr, Place, Reg, Snapshot, Tid};
@@ -14,6 +14,7 @@ use crate::report::Naming;
 /// One thread's table, in the order of the source.
 pub struct Stands<'a> {
     naming: &'a Naming<'a>,
+    legend: &'a Legend,
     thread: Tid,
     states: &'a [Snapshot],
     lines: Vec<SourceLine>,
@@ -25,7 +26,7 @@ pub struct Stands<'a> {
 type SourceLine = Vec<(Place, Vec<usize>)>;
 
 impl<'a> Stands<'a> {
-    pub fn new(naming: &'a Naming, thread: Tid, states: &'a [Snapshot]) -> Self {
+    pub fn new(naming: &'a Naming, legend: &'a Legend, thread: Tid, states: &'a [Snapshot]) -> Self {
         let mut lines: BTreeMap<_, BTreeMap<Place, Vec<usize>>> = BTreeMap::new();
         for (entry, &Snapshot { place, .. }) in states.iter().enumerate() {
             let position = naming.place(thread, place).position;
@@ -39,7 +40,7 @@ impl<'a> Stands<'a> {
         for label in lines.values().flat_map(BTreeMap::keys).flat_map(|&place| &naming.place(thread, place).labels) {
             *labelled.entry(&**label).or_default() += 1;
         }
-        Stands { naming, thread, states, lines: lines.into_values().map(Vec::from_iter).collect(), labelled }
+        Stands { naming, legend, thread, states, lines: lines.into_values().map(Vec::from_iter).collect(), labelled }
     }
 
     /// Such as `is at cs`, for the set or, if that is shorter, `is not at line 7` for the rest.
@@ -56,7 +57,7 @@ impl<'a> Stands<'a> {
         for lines in self.lines.chunk_by(|a, b| joins(a) && joins(b) && position(a).file == position(b).file) {
             match lines {
                 [first, _, .., last] => {
-                    spots.push(format!("lines {}-{}", line_number(self.naming, position(first)), position(last).line));
+                    spots.push(format!("lines {}-{}", self.naming.line_number(position(first)), position(last).line));
                 }
                 [line] if !whole(line) => spots.extend(line.iter().filter_map(|(place, entries)| {
                     let (inside, outside): (Vec<usize>, _) = entries.iter().partition(|&&entry| has(entry));
@@ -80,7 +81,7 @@ impl<'a> Stands<'a> {
     }
 
     fn line_name(&self, place: Place) -> String {
-        let line = format!("line {}", line_number(self.naming, self.naming.place(self.thread, place).position));
+        let line = format!("line {}", self.naming.line_number(self.naming.place(self.thread, place).position));
         match self.stop(place) {
             None => line,
             Some(Ending::Ended) => "its end".to_owned(),
@@ -121,20 +122,12 @@ impl<'a> Stands<'a> {
         let tuple =
             |parts: Vec<String>| if parts.len() == 1 { parts.concat() } else { format!("({})", parts.join(", ")) };
         let shown = |entries| {
-            let show = |row: Vec<i64>| tuple(slots.iter().zip(row).map(|(slot, value)| slot.show(value)).collect());
+            let show = |row: Vec<i64>| {
+                tuple(slots.iter().zip(row).map(|(slot, value)| self.legend.show(slot, value)).collect())
+            };
             rows(entries, &regs).into_iter().map(show).collect()
         };
         let name = tuple(slots.iter().map(|slot| slot.name.clone()).collect());
         format!(" with {}", membership(&name, shown(inside), shown(outside)))
-    }
-}
-
-/// Such as `x = 1`, `x != 0` or `x in {1, 2}`, for a variable that is `inside` and has no other values but `outside`.
-pub fn membership(name: &str, inside: Vec<String>, outside: Vec<String>) -> String {
-    match (&inside[..], &outside[..]) {
-        ([one], _) => format!("{name} = {one}"),
-        (_, [one]) => format!("{name} != {one}"),
-        _ if outside.len() < inside.len() => format!("{name} not in {{{}}}", outside.join(", ")),
-        _ => format!("{name} in {{{}}}", inside.join(", ")),
     }
 }

@@ -5,9 +5,8 @@
 use std::collections::BTreeSet;
 
 use super::graph::Graph;
-use super::listing::{Printer, line_number};
+use super::listing::Printer;
 use crate::certificate::Proof;
-use crate::check::{self, Violation};
 use crate::decide::Fault;
 use crate::front::{Cause, CauseKind, Format, Position};
 use crate::limits::Budget;
@@ -16,7 +15,7 @@ use crate::program::{Expr, Loc, Mark, Model, Tid};
 use crate::report::fault::Account;
 use crate::report::trace::{Action, Event, Trace};
 use crate::report::{Naming, Text, count};
-use crate::search;
+use crate::{check, search};
 
 /// How many locations or registers are listed after a step.
 const MOST_VALUES: usize = 16;
@@ -71,7 +70,12 @@ impl Story {
                 count(own_steps, "step")
             )
         });
-        let account = Account::new(&trace, *model, &fault(naming, proof, violation));
+        // A clause that the source does not state, such as a litmus test's final state, is shown as it stands.
+        let fault = Fault::new(compiled, property, violation, |clause| {
+            let text = Printer { names: &compiled.names }.condition(clause);
+            Cause { kind: CauseKind::Never, position: Position::default(), text }
+        });
+        let account = Account::new(&trace, *model, &fault);
         let graph = Graph::new(&trace, &account);
         let mut ending = trace.last_state();
         ending.append(&account.details(&trace));
@@ -115,8 +119,7 @@ impl Step {
             weakness =
                 missed.or_else(|| trace.overtaken(access).map(|_| format!("goes before {}", write(access.last))));
         }
-        let label = naming.place(event.thread, event.place).step.as_ref();
-        let line = line_number(naming, position) + &label.map_or(String::new(), |label| format!(" ({label})"));
+        let line = naming.labelled_line(event.thread, event.place);
         let (source, action) = (naming.source_line(position), trace.action(event));
         Step {
             column,
@@ -129,23 +132,6 @@ impl Step {
             registers: String::new(),
             memory: String::new(),
         }
-    }
-}
-
-/// A clause that the source does not state, such as a litmus test's final state, is shown as it stands.
-fn fault(naming: &Naming, proof: &Proof, violation: Violation) -> Fault {
-    match violation {
-        Violation::Clause(index) => {
-            let (compiled, expr) = (naming.compiled, &proof.property.clauses[index]);
-            let known = compiled.clauses.iter().chain(&compiled.goals).find(|clause| clause.expr == *expr);
-            Fault::Clause(known.map(|clause| clause.cause.clone()).unwrap_or_else(|| {
-                let text = Printer { names: &compiled.names }.condition(expr);
-                Cause { kind: CauseKind::Never, position: Position::default(), text }
-            }))
-        }
-        Violation::DataRace(thread, loc) => Fault::DataRace(thread, loc),
-        Violation::WriteRace(thread, loc) => Fault::WriteRace(thread, loc),
-        Violation::Hang => Fault::Hang,
     }
 }
 

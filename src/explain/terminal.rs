@@ -1,11 +1,12 @@
 //! An explanation as text.
 
 use anstyle::Style;
-use unicode_width::{UnicodeWidthChar, UnicodeWidthStr};
+use unicode_width::UnicodeWidthStr;
 
+use super::facts::Invariant;
 use super::story::{Step, Story};
 use super::{CHECKED, Explanation, NO_GAPS, Why};
-use crate::report::{Text, escape, style};
+use crate::report::{Text, cut, escape, style};
 
 const MOST_FACTS: usize = 20;
 const MOST_GAPS: usize = 20;
@@ -31,10 +32,7 @@ impl Explanation {
             heading(&mut text, &reason.title);
             match &reason.evidence {
                 Why::Run(story) => run(&mut text, story),
-                Why::Invariant(invariant, guide) => {
-                    sentences(&mut text, guide);
-                    bullets(&mut text, self.first(&invariant.facts, MOST_FACTS, "fact"));
-                }
+                Why::Invariant(invariant) => self.invariant(&mut text, invariant),
             }
         }
         if let Some(more) = self.more_claims() {
@@ -55,6 +53,15 @@ impl Explanation {
             }
         }
         text
+    }
+
+    fn invariant(&self, text: &mut Text, invariant: &Invariant) {
+        sentences(text, &invariant.guide);
+        bullets(text, self.first(&invariant.facts, MOST_FACTS, "fact"));
+        for (lead, lines) in &invariant.appendices {
+            sentences(text, [lead]);
+            bullets(text, self.first(lines, MOST_FACTS, "line"));
+        }
     }
 
     fn program(&self, text: &mut Text) {
@@ -85,17 +92,6 @@ fn sentences(text: &mut Text, sentences: impl IntoIterator<Item = impl std::fmt:
 
 fn bullets(text: &mut Text, (items, more): (&[String], Option<String>)) {
     sentences(text, items.iter().map(|item| format!("- {item}")).chain(more));
-}
-
-/// At most `width` columns of `text`, once it is escaped.
-pub fn cut(text: &str, width: usize) -> String {
-    let text = escape(text);
-    let mut used = 0;
-    let fits = |c: &char| {
-        used += c.width().unwrap_or(0);
-        used < width
-    };
-    if text.width() <= width { text } else { text.chars().take_while(fits).chain(['…']).collect() }
 }
 
 /// The lines of one step in its thread's column. Only the first has the step's number.

@@ -3,7 +3,7 @@
 use serde::Serialize;
 
 use super::theorem::Statement;
-use super::{Text, diagnostic, model_name, style};
+use super::{Text, diagnostic, style};
 use crate::certificate::Certificate;
 use crate::coq::Replayed;
 use crate::decide::claims::{Sourced, Unsourced};
@@ -92,10 +92,7 @@ impl Audit {
             (None, Err(_)) => "its core program",
         };
         let model = certificate.proof.model;
-        audit.headline(style::GOOD).line(match statement.verdict {
-            "outcomes" => format!("final states of {subject} under {}", model_name(model)),
-            verdict => format!("{subject} is {verdict} under {}", model_name(model)),
-        });
+        audit.headline(style::GOOD).line(statement.headline(subject, model));
         let text = audit.text.plain("  The built-in checker accepts it");
         match &replayed {
             Some(Replayed { version, theorems }) => {

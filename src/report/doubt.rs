@@ -59,12 +59,19 @@ impl Reason {
             ),
             Doubt::Racy(_, limit) => {
                 let stopped = limit.map_or("its runs are too many to explore".to_owned(), |limit| limit.to_string());
+                let longer = match limit {
+                    None => "give the forward search longer with --timeout",
+                    Some(Limit::Memory) => "raise --memory",
+                    Some(_) => "raise --timeout",
+                };
                 reason(
                     "race",
                     format!(
                         "the program has a write/write race, so a proof under SRA does not carry over, and {stopped}"
                     ),
-                    "use an exchange (XCHG) in place of the racing store, or check it with --model sra",
+                    &format!(
+                        "use an exchange (XCHG) in place of the racing store, settle for --model sra, or {longer}"
+                    ),
                 )
             }
             Doubt::Range(cause, limit) => {

@@ -1,5 +1,7 @@
 //! The JSON that `check` prints. Scripts depend on these names: `docs/commands.md` lists them.
 
+use std::time::Duration;
+
 use serde::Serialize;
 
 use super::diagnostic;
@@ -15,6 +17,11 @@ pub fn line(value: &impl Serialize) -> String {
         if is_control(c) { line += &format!("\\u{:04x}", u32::from(c)) } else { line.push(c) }
     }
     line + "\n"
+}
+
+/// To the microsecond.
+pub fn seconds(time: Duration) -> f64 {
+    time.as_micros() as f64 / 1e6
 }
 
 /// What `check` says of one file.

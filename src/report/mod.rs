@@ -17,7 +17,7 @@ pub mod verdict;
 mod waiting;
 
 pub use naming::Naming;
-pub use text::{Text, escape, style};
+pub use text::{Text, cut, escape, style};
 
 use crate::program::{Model, Property};
 

@@ -42,6 +42,22 @@ impl<'a> Naming<'a> {
         }
     }
 
+    /// Such as `7`, or `queue.sra:7`.
+    pub fn line_number(&self, position: Position) -> String {
+        self.other_file(position).map_or(position.line.to_string(), |file| format!("{file}:{}", position.line))
+    }
+
+    /// The number of a place's line, with the label of its PlusCal step unless the line itself starts with that.
+    pub fn labelled_line(&self, thread: Tid, place: Place) -> String {
+        let PlaceNames { position, step, .. } = self.place(thread, place);
+        let (number, source) = (self.line_number(*position), self.source_line(*position));
+        let first_word = source.split([':', ' ']).next();
+        match step {
+            Some(label) if first_word != Some(label) => format!("{number} ({label})"),
+            _ => number,
+        }
+    }
+
     /// The source line, with its spaces squeezed, and cut to fit a table.
     pub fn source_line(&self, position: Position) -> String {
         let lines = self.lines.get(position.file as usize);

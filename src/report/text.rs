@@ -5,7 +5,7 @@
 use std::fmt::{self, Display, Write};
 
 use anstyle::Style;
-use unicode_width::UnicodeWidthStr;
+use unicode_width::{UnicodeWidthChar, UnicodeWidthStr};
 
 pub mod style {
     use anstyle::{AnsiColor, Style};
@@ -39,6 +39,17 @@ pub fn escape(text: &str) -> String {
         }
     }
     safe
+}
+
+/// At most `width` columns of `text`, once it is escaped.
+pub fn cut(text: &str, width: usize) -> String {
+    let text = escape(text);
+    let mut used = 0;
+    let fits = |c: &char| {
+        used += c.width().unwrap_or(0);
+        used < width
+    };
+    if text.width() <= width { text } else { text.chars().take_while(fits).chain(['…']).collect() }
 }
 
 impl Text {

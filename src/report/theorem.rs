@@ -2,13 +2,15 @@
 //!
 //! Invariant: the source's names are used only if that source compiles to the certificate's program and properties.
 
+use std::collections::BTreeSet;
+
 use serde::Serialize;
 
-use super::{Naming, Text, count, counted, model_name, style};
+use super::{Naming, Text, count, counted, diagnostic, model_name, style};
 use crate::certificate::{Certificate, Evidence, Proof};
 use crate::decide::claims::{Meaning, Sourced};
-use crate::front::{Cause, CauseKind, Compiled};
-use crate::program::{Expr, Model, Program};
+use crate::front::{Cause, CauseKind, Compiled, Format, Position};
+use crate::program::{Ending, Expr, Instr, Model, Program};
 
 /// How many of one property's clauses are spelt out.
 const MOST_CLAUSES: usize = 3;
@@ -27,7 +29,7 @@ pub struct Statement {
 
 #[derive(Clone, Debug, Serialize)]
 pub struct Theorem {
-    /// As Coq states it.
+    /// In Coq. After a replay, it is the very text that Coq proved.
     pub statement: String,
     pub meaning: String,
     /// The bad states that `meaning` refers to, if it does.
@@ -47,18 +49,29 @@ impl Statement {
         if verdict == "outcomes" && matches!(proof.evidence, Evidence::Witness(_)) {
             not_covered.insert(0, "whether any other final state is reachable".to_owned());
         }
+        if let (Some(sourced), Evidence::Basis(_)) = (sourced, &proof.evidence) {
+            not_covered.splice(..0, cut_short(&sourced.compiled));
+        }
         Statement {
             verdict,
             theorems: theorems.collect(),
-            assumptions: sourced.map_or(Vec::new(), |sourced| assumptions(&sourced.compiled)),
+            assumptions: sourced.map_or(Vec::new(), |sourced| assumptions(&sourced.compiled, proof.model)),
             not_covered,
+        }
+    }
+
+    /// Such as `lock.sra is safe under SRA`.
+    pub fn headline(&self, subject: &str, model: Model) -> String {
+        match self.verdict {
+            "outcomes" => format!("the final states of {subject} under {}", model_name(model)),
+            verdict => format!("{subject} is {verdict} under {}", model_name(model)),
         }
     }
 
     pub fn text(&self) -> Text {
         let mut text = Text::default();
         for Theorem { statement, meaning, states } in &self.theorems {
-            text.plain("  ").styled(style::STRONG, statement).line("").line(format_args!("    {meaning}"));
+            text.plain("  ").styled(style::STRONG, unqualified(statement)).line("").line(format_args!("    {meaning}"));
             for state in states {
                 text.line(format_args!("    - {state}"));
             }
@@ -80,7 +93,7 @@ impl Theorem {
         let model = model_name(proof.model);
         let reachable = matches!(proof.evidence, Evidence::Witness(_));
         let (negation, runs) = if reachable { ("", "some run") } else { ("~ ", "no run, however long,") };
-        let statement = format!("{negation}reachable {model} program bad");
+        let statement = format!("claim_{claim} : {negation}reachable {model} program property_{claim}");
         let goal = |compiled: &Compiled, index: usize| {
             let (naming, position) = (Naming::new(compiled), compiled.goals[index].cause.position);
             let line = naming.line(position);
@@ -113,6 +126,12 @@ impl Theorem {
     }
 }
 
+/// A Coq statement with its names cut to their last part.
+fn unqualified(statement: &str) -> String {
+    let last_part = |name| str::trim_end_matches(name, '.').rsplit('.').next().unwrap_or(name);
+    statement.split(' ').map(last_part).collect::<Vec<_>>().join(" ")
+}
+
 /// The violations, a line for each that the user wrote, and one for each kind that the reader added.
 fn clauses(compiled: &Compiled, reachable: bool) -> Vec<String> {
     let naming = Naming::new(compiled);
@@ -124,13 +143,7 @@ fn clauses(compiled: &Compiled, reachable: bool) -> Vec<String> {
         }
     }
     let line = |causes: &Vec<&Cause>| match built_in(causes[0].kind) {
-        Some(name) => {
-            let mut positions: Vec<_> = causes.iter().map(|cause| cause.position).collect();
-            positions.sort();
-            let mut lines: Vec<String> = positions.into_iter().map(|position| naming.line(position)).collect();
-            lines.dedup();
-            format!("{name} ({})", abridged(lines).join(", "))
-        }
+        Some(name) => format!("{name} ({})", lines(&naming, causes.iter().map(|cause| cause.position))),
         None => {
             let texts: indexmap::IndexSet<String> = causes.iter().map(|cause| cause.text.clone()).collect();
             format!("{} ({})", abridged(texts.into_iter().collect()).join("; or "), naming.line(causes[0].position))
@@ -160,7 +173,22 @@ fn abridged(mut items: Vec<String>) -> Vec<String> {
     items
 }
 
-fn assumptions(compiled: &Compiled) -> Vec<String> {
+/// Such as `line 3, line 7`.
+fn lines(naming: &Naming, positions: impl Iterator<Item = Position>) -> String {
+    let positions: BTreeSet<Position> = positions.map(|position| Position { column: 0, ..position }).collect();
+    abridged(positions.into_iter().map(|position| naming.line(position)).collect()).join(", ")
+}
+
+/// Names the assumptions in the code, which can empty a proof as surely as a wrong property.
+fn cut_short(compiled: &Compiled) -> Option<String> {
+    let threads = compiled.program.threads.iter().zip(&compiled.names.threads);
+    let places = threads.flat_map(|(thread, names)| thread.code.iter().zip(&names.places));
+    let stops = places.filter(|(line, _)| line.instr == Instr::Stop(Ending::Assumed));
+    let lines = lines(&Naming::new(compiled), stops.map(|(_, names)| names.position));
+    (!lines.is_empty()).then(|| format!("what a thread would do after a false assumption ({lines})"))
+}
+
+fn assumptions(compiled: &Compiled, model: Model) -> Vec<String> {
     let settings = &compiled.source.settings;
     let defines = settings.defines.iter().map(|(name, value)| format!("-D {name}={value}"));
     let named =
@@ -175,7 +203,14 @@ fn assumptions(compiled: &Compiled) -> Vec<String> {
     if !constants.is_empty() {
         lines.push(format!("constants: {}", constants.join(", ")));
     }
+    if compiled.source.format == Format::PlusCal {
+        lines.push(String::from(match model {
+            Model::Sc => "each labelled step is atomic, as in TLC",
+            _ => "a labelled step is not atomic: it falls apart into the accesses that `sracert accesses` lists",
+        }));
+    }
     lines.extend(compiled.notes.iter().cloned());
+    lines.extend(compiled.warnings.iter().map(diagnostic::one_line));
     lines
 }
 

@@ -103,13 +103,10 @@ impl<'a> Trace<'a> {
         let mut rows = vec![["step", "thread", "line", "source", "effect"].map(|h| (style::FAINT, h.into())).to_vec()];
         for (event, number) in self.events.iter().zip(1usize..) {
             let position = self.position(event);
-            let file = self.naming.other_file(position).map_or(String::new(), |file| format!("{file}:"));
-            let label = self.naming.place(event.thread, event.place).step.as_ref();
-            let label = label.map_or(String::new(), |label| format!(" ({label})"));
             rows.push(vec![
                 (style::FAINT, format!("{number:>4}")),
                 (style::STRONG, self.naming.thread(event.thread).to_owned()),
-                (style::PLAIN, format!("{file}{}{label}", position.line)),
+                (style::PLAIN, self.naming.labelled_line(event.thread, event.place)),
                 (style::PLAIN, self.naming.source_line(position)),
                 (style::PLAIN, self.action(event)),
                 (style::WARY, self.weakness(event).unwrap_or_default()),

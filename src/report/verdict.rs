@@ -2,13 +2,13 @@
 
 use super::doubt::Reason;
 use super::fault::Account;
-use super::json::{Record, Step, Violation};
+use super::json::{self, Record, Step, Violation};
 use super::trace::Trace;
 use super::{Naming, Text, count, counted, diagnostic, list, model_name, note, style};
 use crate::certificate::Evidence;
 use crate::decide::{Counterexample, Decision, Doubt, Verdict, claims};
 use crate::explain::coverage::{self, Gap};
-use crate::front::{Compiled, Diagnostic};
+use crate::front::{CauseKind, Compiled, Diagnostic, Format};
 use crate::limits::Budget;
 use crate::program::Model;
 
@@ -51,10 +51,10 @@ impl Report {
         compiled.notes.iter().for_each(|text| report.note(text));
         compiled.warnings.iter().for_each(|warning| report.warn(warning));
         if question.model == Model::Sc && !compiled.program.plain.is_empty() {
-            report.warn(&Diagnostic::general(format!("{file}: races on `plain` locations are not checked under SC")));
+            report.warn(&Diagnostic::general("races on `plain` locations are not checked under SC"));
         }
         report.record.certified = certificate.is_some();
-        report.record.search_seconds = Some(decision.search_time.as_micros() as f64 / 1e6);
+        report.record.search_seconds = Some(json::seconds(decision.search_time));
         report.record.symmetry = decision.symmetry;
         if let Some(Evidence::Basis(basis)) = certificate.as_ref().map(|certificate| &certificate.proof.evidence) {
             report.record.cubes = Some(basis.cubes.len());
@@ -73,13 +73,21 @@ impl Report {
 
     /// Makes the file one in error. Whatever was found about it is still shown.
     pub fn fail(&mut self, error: &Diagnostic) {
-        self.remarks.append(&diagnostic::error(error));
+        self.remarks.append(&diagnostic::error(&self.placed(error)));
         self.record.fail(error);
     }
 
     pub fn warn(&mut self, warning: &Diagnostic) {
-        self.remarks.append(&diagnostic::warning(warning));
+        self.remarks.append(&diagnostic::warning(&self.placed(warning)));
         self.record.warnings.push(diagnostic::one_line(warning));
+    }
+
+    /// Several files may share standard error, so each remark must name its own.
+    fn placed(&self, remark: &Diagnostic) -> Diagnostic {
+        let file = &self.record.file;
+        let named = remark.site.is_some() || remark.message.contains(file);
+        let message = if named { remark.message.clone() } else { format!("{file}: {}", remark.message) };
+        Diagnostic { message, ..remark.clone() }
     }
 
     fn note(&mut self, text: &str) {
@@ -96,7 +104,17 @@ impl Report {
 
     fn safe(&mut self, naming: &Naming, decision: &Decision) {
         let Decision { compiled, question, .. } = decision;
-        let absent = counted(&claims::safety(compiled, *question));
+        let property = claims::violation(compiled, *question);
+        let absent = counted(&property);
+        if absent.is_empty() && !states_a_property(compiled) {
+            let help = match compiled.source.format {
+                Format::PlusCal => "name an INVARIANT in the configuration, or give --invariant",
+                _ => "add an assertion or a property, or give --hangs",
+            };
+            self.warn(
+                &Diagnostic::general("nothing was checked: there is no property and no assertion").with_help(help),
+            );
+        }
         self.headline("safe", style::GOOD);
         if !absent.is_empty() {
             self.text.plain(format_args!(", with no {}", list(&absent, "or")));
@@ -122,7 +140,9 @@ impl Report {
             self.warn(&diagnostic::in_source(&file, &compiled.source, *position, text));
         }
         if let more @ 1.. = gaps.len().saturating_sub(MOST_GAPS) {
-            self.warn(&Diagnostic::general(format!("{file}: and {more} more, which `sracert explain --all` lists")));
+            self.warn(&Diagnostic::general(format!(
+                "{more} more spots were not reached, which `sracert explain --all` lists"
+            )));
         }
     }
 
@@ -187,4 +207,13 @@ impl Report {
         self.record.reason = Some(reason.text);
         self.record.advice = Some(reason.advice);
     }
+}
+
+/// Whether the user wrote any property or assertion. The reader's own checks, such as on indices, don't count.
+fn states_a_property(compiled: &Compiled) -> bool {
+    use CauseKind::*;
+    let stated = |kind| matches!(kind, Assertion | Exclusive | Never | Invariant | Condition);
+    compiled.clauses.iter().any(|clause| stated(clause.cause.kind))
+        || compiled.names.threads.iter().flat_map(|thread| &thread.places).any(|place| place.assertion)
+        || !compiled.goals.is_empty()
 }

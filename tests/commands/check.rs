@@ -49,7 +49,8 @@ fn bad_usage_exits_2_and_says_why() {
     for (arguments, why) in [
         ("safe.sra --races --model sc", "--races does not go with --model sc"),
         ("safe.sra -D N", "expected NAME=VALUE"),
-        ("safe.sra -D N=1", "`N`"),
+        ("safe.sra -D N=1", "safe.sra: -D N"),
+        ("safe.sra --modle sc", "'--model'"),
         ("safe.sra --timeout 0", "seconds above 0"),
         ("safe.sra --timeout NaN", "seconds above 0"),
         ("safe.sra --memory 0", "--memory"),
@@ -62,6 +63,7 @@ fn bad_usage_exits_2_and_says_why() {
         desk.run(&format!("check {arguments}"), 2).err_has(why);
     }
     desk.run("check safe.txt --format sra", 0);
+    desk.run("check safe.txt --format tla", 2).err_has("MODULE");
     assert_eq!(desk.run("check safe.sra --races --model sc --json", 2).record()["verdict"], "error");
 }
 
@@ -102,9 +104,16 @@ fn an_empty_proof_does_not_pass_quietly() {
     let desk =
         Desk::with(&[("sub/a.sra", &format!("shared x = 0;\nthread A {{ await x == 1;\n{labels}assert x == 0; }}"))]);
     let said = desk.run("check sub/a.sra --json", 0);
-    said.err_has("no run was seen to reach the label `l0`").err_has("sub/a.sra:3:").err_has("and 3 more");
+    said.err_has("no run was seen to reach the label `l0`").err_has("sub/a.sra:3:").err_has("3 more spots");
     assert_eq!(said.record()["warnings"].as_array().unwrap().len(), 6);
     assert_eq!(Desk::with(&[("a.sra", SAFE)]).run("check a.sra", 0).err, "");
+}
+
+#[test]
+fn a_check_of_nothing_does_not_pass_quietly() {
+    let desk = Desk::with(&[("a.sra", "shared x[2] = 0; thread A { x[x[0]] := 1; }")]);
+    desk.run("check a.sra", 0).err_has("a.sra: nothing was checked");
+    assert_eq!(desk.run("check a.sra --hangs", 0).err, "");
 }
 
 #[test]

@@ -74,3 +74,17 @@ fn ctrl_c_ends_the_process_and_leaves_no_file() {
     assert_eq!(desk.read("old.cert"), "old");
     assert_eq!(desk.list("."), ["lock.sra", "old.cert", "safe.sra"]);
 }
+
+/// `script` gives the command a terminal.
+#[test]
+#[cfg(target_os = "linux")]
+fn progress_shows_on_a_terminal_and_nowhere_else() {
+    let desk = desk();
+    let arguments = format!("{ENDLESS} --timeout 1 --jobs 1");
+    let mut script = std::process::Command::new("script");
+    script.args(["-qec", &format!("exec \"$SRACERT\" {arguments}"), "/dev/null"]).current_dir(desk.path(""));
+    let shown = script.env("SRACERT", crate::support::binary()).env("TERM", "xterm").output().unwrap().stdout;
+    let shown = String::from_utf8(shown).unwrap();
+    assert!(shown.contains(" MB, 0 s: lock.sra"), "{shown}");
+    assert!(!desk.run(&arguments, 3).err.contains(" MB"));
+}

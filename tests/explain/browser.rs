@@ -34,9 +34,7 @@ pub struct Rect {
 }
 
 impl Browser {
-    /// `None` if there is no `chromium` on the PATH.
-    pub fn start() -> Option<Browser> {
-        std::env::split_paths(&std::env::var_os("PATH")?).find(|folder| folder.join("chromium").is_file())?;
+    pub fn start() -> Browser {
         let profile = TempDir::new().unwrap();
         let mut command = Command::new("sh");
         command.args(["-c", LAUNCH, "sh"]).args(FLAGS.split_whitespace());
@@ -53,13 +51,13 @@ impl Browser {
         for domain in ["Page", "Network", "DOM", "CSS"] {
             browser.call(&format!("{domain}.enable"), json!({}));
         }
-        Some(browser)
+        browser
     }
 
     fn receive(&mut self) -> Value {
         let mut bytes = Vec::new();
         self.answers.read_until(0, &mut bytes).unwrap();
-        assert_eq!(bytes.pop(), Some(0), "Chromium has ended");
+        assert_eq!(bytes.pop(), Some(0), "Chromium has ended, or is not on the PATH");
         let message: Value = serde_json::from_slice(&bytes).unwrap();
         self.loaded |= message["method"] == "Page.loadEventFired" && !self.requests.is_empty();
         if message["method"] == "Network.requestWillBeSent" {

@@ -3,7 +3,7 @@
 use super::Desk;
 
 fn gaps(program: &str) -> Vec<String> {
-    let text = Desk::checked(&format!("shared x = 0;\n{program}"), &[]).explain(&[]);
+    let text = Desk::checked(&format!("shared x = 0;\n{program}"), 0).explain("");
     assert!(text.contains("does not exercise"), "{text}");
     text.lines().filter(|line| line.contains("no run was seen")).map(|line| line[4..].to_owned()).collect()
 }

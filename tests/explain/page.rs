@@ -1,14 +1,12 @@
 //! The page, in a real browser.
 
-use std::io::Write;
-
 use super::browser::Browser;
 use super::{Desk, fixed};
 
 const PANEL: &str = ":checked + .row + .panel";
 
 fn open(browser: &mut Browser, desk: &Desk) {
-    desk.explain(&["--html", "a.html"]);
+    desk.explain("--html a.html");
     browser.open(&desk.path("a.html"));
     assert_eq!(browser.requests.len(), 1, "{:?}", browser.requests);
     assert!(!desk.read("a.html").contains("<script"));
@@ -25,7 +23,7 @@ fn shows(browser: &mut Browser, words: &[&str]) {
 }
 
 fn a_short_run(browser: &mut Browser) {
-    let desk = Desk::with("a.cert", &fixed("stale-read"));
+    let desk = Desk::holding(&fixed("stale-read"));
     open(browser, &desk);
     shows(browser, &["The whole run"]);
     for edge in ["path.po", "path.rf", "path.mo", "path.fr.cycle"] {
@@ -48,7 +46,7 @@ fn a_short_run(browser: &mut Browser) {
 }
 
 fn a_long_run(browser: &mut Browser) {
-    let desk = Desk::checked(include_str!("../../examples/traps/deep.sra"), &[]);
+    let desk = Desk::checked(include_str!("../../examples/traps/deep.sra"), 1);
     open(browser, &desk);
     browser.click(&format!("{PANEL} label:last-child"));
     shows(browser, &["At the end", "n = 100"]);
@@ -58,20 +56,30 @@ fn a_long_run(browser: &mut Browser) {
     assert!(row.top < node.top && node.bottom < row.bottom);
 }
 
+/// The graph scrolls sideways to the step that is shown.
+fn a_wide_run(browser: &mut Browser) {
+    let desk = Desk::checked("shared x = 0; thread P(i in 0..8) { await CAS(x, i, i + 1) == i; } never x == 8;", 1);
+    open(browser, &desk);
+    browser.click(".row[for=run0-7]");
+    browser.press_down();
+    shows(browser, &["Step 8 of 8", "P(7)"]);
+    let [graph, node] = [".graph", "g:last-child"].map(|selector| browser.rect(selector).unwrap());
+    assert!(graph.left <= node.left && node.right <= graph.right, "{node:?} is outside {graph:?}");
+}
+
 fn a_basis(browser: &mut Browser) {
-    let desk = Desk::with("a.cert", &fixed("peterson"));
+    let desk = Desk::holding(&fixed("peterson"));
     open(browser, &desk);
     assert!(browser.rect(".facts li").is_some() && browser.html(".facts").contains("P(1) cannot read"));
     assert!(browser.html("body").contains("update turn to 1"));
 }
 
 #[test]
+#[ignore = "needs Chromium: `make browser` runs it"]
 fn the_page_steps_through_a_run_in_chromium() {
-    let Some(mut browser) = Browser::start() else {
-        // The test harness would swallow `eprintln!`.
-        return writeln!(std::io::stderr(), "Skipping the page's test: there is no `chromium` on the PATH.").unwrap();
-    };
+    let mut browser = Browser::start();
     a_short_run(&mut browser);
     a_long_run(&mut browser);
+    a_wide_run(&mut browser);
     a_basis(&mut browser);
 }

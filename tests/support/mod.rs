@@ -2,6 +2,8 @@
 
 #![allow(dead_code, reason = "each of those uses a part")]
 
+pub mod desk;
+
 use std::collections::HashMap;
 use std::ffi::OsStr;
 use std::path::{Path, PathBuf};

@@ -24,7 +24,7 @@ use lower::{Lowered, Totals};
 use property::{Family, Properties};
 use scope::Scopes;
 
-use super::{Compiled, Diagnostic, Error, Files, Format, Names, Settings, Slot, Source, ThreadNames, most};
+use super::{Compiled, Error, Files, Format, Names, Settings, Slot, Source, ThreadNames, most};
 use crate::limits::Budget;
 use crate::program::{Expr, Line, Program, Start, Thread};
 
@@ -55,13 +55,6 @@ fn translate<'a>(cx: &'a Context, globals: Globals<'a>) -> Result<Compiled, Erro
     let mut properties = Properties::new(cx, &globals, &scopes, &families, &threads);
     globals.properties.iter().try_for_each(|property| properties.add(property))?;
     let Properties { clauses, goals, .. } = properties;
-    if globals.properties.is_empty() && !threads.iter().flat_map(|thread| &thread.code).any(|line| line.names.assertion)
-    {
-        let warning = Diagnostic::general("nothing was checked: the program has no property and no assertion");
-        cx.warnings
-            .borrow_mut()
-            .push(warning.with_help("add an `assert`, or an `exclusive`, `never` or `reachable` line"));
-    }
 
     let Globals { constants, mut memory, slots: mut locations, plain, .. } = globals;
     if let Some(at) = totals.fence {
