@@ -15,8 +15,6 @@ pub use syntax::Unreadable;
 
 use std::time::Duration;
 
-use std::time::Duration;
-
 use crate::front::Source;
 use crate::machine::Witness;
 use crate::program::{Model, Program, Property};
