@@ -77,13 +77,18 @@ fn the_algorithm_and_the_configuration_may_precede_the_module() {
 #[test]
 fn common_operators_of_the_community_modules_need_no_files() {
     let text = r"---- MODULE M ----
-        EXTENDS Integers, SequencesExt, FiniteSetsExt, Functions, Bitwise
+        EXTENDS Integers, SequencesExt, FiniteSetsExt, Functions, Bitwise, Bags
         Min(a, b) == IF a < b THEN a ELSE b
         (* --algorithm A { variables s \in {<<3, 1, 3>>, <<>>}, n \in {6, 7}; { a: await s # Empty;
           assert Range(s) = {1, 3} /\ ToSet(s) = {1, 3} /\ Restrict(s, {1}) = <<3>> /\ ~IsInjective(s);
           assert Max(Range(s)) = 3 /\ Min(1, 2) = 1 /\ Quantify(1..5, LAMBDA x : x > n - 5) \in {3, 4};
           assert Contains(s, 1) /\ Cons(0, Front(s)) = <<0, 3, 1>> /\ Reverse(Tail(s)) = <<3, 1>>;
           assert Remove(s, 3) = <<1>> /\ RemoveAt(s, 2) = <<3, 3>> /\ IsPrefix(<<3>>, s) /\ ~IsPrefix(<<1>>, s);
+          assert FoldSet(+, n, {1, 2}) = n + 3 /\ SumSet(Range(s)) = 4 /\ FoldFunction(+, 0, s) = 7;
+          assert FoldLeft(-, n, s) = n - 7 /\ Cardinality(BoundedSeq({1, 2}, 2)) = 7;
+          with (bag = SetToBag({1, n}) (+) SetToBag({n})) {
+            assert IsABag(bag) /\ CopiesIn(n, bag) = 2 /\ BagCardinality(bag) = 3 /\ BagIn(1, bag);
+            assert BagToSet(bag (-) SetToBag({1, n})) = {n} /\ bag (-) bag = EmptyBag /\ ~(bag \sqsubseteq SetToBag({1, n})) };
           assert (n & 10) = 2 /\ (n | 9) = 15 /\ (n ^^ 4) = n - 4 /\ shiftR(n, 1) = 3 } } *)
         Empty == <<>>
         Inv == Last(s) = 3

@@ -58,9 +58,8 @@ impl<'s> Shared<'s> {
         matches!(value, Expr::Const(_)) && self.follow(value).0 == Expr::Const(0)
     }
 
-    /// A few warnings say it all, and showing each one costs a pass over the file.
     pub fn warn(&mut self, problem: Problem) {
-        if self.warnings.len() < 20 {
+        if self.warnings.len() < most::WARNINGS {
             self.warnings.push(problem);
         }
     }

@@ -1,31 +1,34 @@
 //! Finds the modules of a model, and gathers their definitions.
 
+use indexmap::IndexMap;
+
 use super::halt::{Halt, Reading, most};
 use super::spec::Spec;
 use super::syntax::{self, Algorithm, Definition, Expr};
 use crate::front::{Files, Position, Settings};
 
 /// Modules whose operators are built in, or refused by name when they are used.
-const STANDARD: &str = "Naturals Integers Reals Sequences FiniteSets TLC Bags TLAPS";
+const STANDARD: &str = "Naturals Integers Reals Sequences FiniteSets TLAPS";
 
 /// Libraries that come with the TLA+ tools. A model may extend one that is not beside it.
 const LIBRARIES: &str = "TLCExt Toolbox Randomization RealTime Json IOUtils CSV NaturalsInduction WellFoundedInduction \
-    Folds Relation Graphs Combinatorics BagsExt Apalache";
+    Relation Graphs Combinatorics BagsExt Apalache";
 
-/// Further libraries, whose commonest operators `library.tla` defines.
-const STOOD_IN_FOR: &str = "Functions FiniteSetsExt SequencesExt Bitwise";
+/// Modules that stand in for further libraries, with a blank line between each and the next.
+const STAND_INS: &str = include_str!("library.tla");
 
 /// Reads the main file, the modules that it extends, and the configuration.
 pub fn load(files: &mut Files, settings: &Settings) -> Reading<(Spec, Algorithm)> {
-    let mut loader = Loader { files, spec: Spec::default(), algorithm: None, seen: vec![0], library: None };
+    let mut loader =
+        Loader { files, spec: Spec::default(), algorithm: None, seen: vec![0], libraries: IndexMap::new() };
     loader.module(0)?;
-    let Loader { mut spec, algorithm, library, .. } = loader;
+    let Loader { mut spec, algorithm, libraries, .. } = loader;
     let mut algorithm = algorithm.ok_or_else(|| {
         let at = Position { file: 0, line: 1, column: 1 };
         Halt::helped(at, "there is no PlusCal algorithm here", "one starts with `--algorithm`; plain TLA+ is not read")
     })?;
     algorithm.definitions.drain(..).for_each(|definition| spec.define(definition));
-    library.map_or(Ok(()), |at| define_library(&mut spec, at))?;
+    libraries.into_iter().try_for_each(|(text, at)| define_library(&mut spec, text, at))?;
     let config = spec.find_config(files, settings)?;
     spec.configure(config, settings)?;
     Ok((spec, algorithm))
@@ -36,8 +39,8 @@ struct Loader<'f> {
     spec: Spec,
     algorithm: Option<Algorithm>,
     seen: Vec<u32>,
-    /// Where a module extends one of [`STOOD_IN_FOR`] that is not beside it.
-    library: Option<Position>,
+    /// The stand-ins for modules that are not beside the model, and where each is extended.
+    libraries: IndexMap<&'static str, Position>,
 }
 
 impl Loader<'_> {
@@ -48,6 +51,11 @@ impl Loader<'_> {
         }
         let module = syntax::module(text, file)?;
         for (name, at) in module.extends.iter().filter(|(name, _)| !syntax::among(STANDARD, name)) {
+            // A copy of TLC.tla would hide the built-in operators behind its dummy definitions.
+            if let Some(text) = stand_in(name).filter(|_| &**name == "TLC") {
+                self.libraries.insert(text, *at);
+                continue;
+            }
             match self.files.open(&format!("{name}.tla")) {
                 Ok(other) if self.seen.contains(&other) => {}
                 Ok(_) if self.seen.len() == most::MODULES => return Err(Halt::over(*at, "modules", most::MODULES)),
@@ -55,7 +63,7 @@ impl Loader<'_> {
                     self.seen.push(other);
                     self.module(other)?;
                 }
-                Err(_) if syntax::among(STOOD_IN_FOR, name) => self.library = Some(*at),
+                Err(_) if let Some(text) = stand_in(name) => _ = self.libraries.insert(text, *at),
                 Err(_) if name.ends_with("Theorems") || syntax::among(LIBRARIES, name) => {}
                 Err(reason) => return Err(Halt::at(*at, format!("the module {name} is missing: {reason}"))),
             }
@@ -77,11 +85,16 @@ impl Loader<'_> {
     }
 }
 
-/// Adds those operators of `library.tla` that the model does not define, as if they stood `at` its `EXTENDS`.
-fn define_library(spec: &mut Spec, at: Position) -> Reading<()> {
-    for mut definition in syntax::module(include_str!("library.tla"), 0)?.definitions {
+fn stand_in(name: &str) -> Option<&'static str> {
+    STAND_INS.split("\n\n").find(|module| module.starts_with(&format!("---- MODULE {name} ")))
+}
+
+/// Adds those operators of a stand-in that the model does not define, as if they stood `at` its `EXTENDS`.
+fn define_library(spec: &mut Spec, text: &str, at: Position) -> Reading<()> {
+    let module = syntax::module(text, 0)?;
+    for mut definition in module.definitions {
         definition.body.move_to(at);
         spec.definitions.entry(definition.name.clone()).or_insert(Definition { at, ..definition });
     }
-    Ok(())
+    module.extends.iter().filter_map(|(name, _)| stand_in(name)).try_for_each(|text| define_library(spec, text, at))
 }

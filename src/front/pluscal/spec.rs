@@ -13,6 +13,9 @@ use crate::front::{Diagnostic, Files, Position, Settings};
 /// The operator that guards every step, unless `--guard` says otherwise.
 const GUARD: &str = "ProcessEnabled";
 
+/// How far names for names are followed, as they may form a cycle.
+const ALIASES: usize = 8;
+
 #[derive(Debug, Default)]
 pub struct Spec {
     /// Constants are here too, defined as their values.
@@ -124,46 +127,50 @@ impl Spec {
 
     fn entry(&mut self, keyword: &str, mention: &Mention, settings: &Settings) -> Reading<()> {
         let (name, at) = mention;
-        match (keyword, &**name) {
-            ("INVARIANT", _) if !settings.invariants.is_empty() => {}
-            ("INVARIANT", _) => self.invariants.push(self.predicate(keyword, mention)?),
-            ("CONSTRAINT", _) => {
+        match keyword {
+            "INVARIANT" if !settings.invariants.is_empty() => {}
+            "INVARIANT" => self.invariants.push(self.predicate(keyword, mention)?),
+            "CONSTRAINT" => {
                 self.constraints.push(self.predicate(keyword, mention)?);
                 self.notes.push(format!("States outside CONSTRAINT {name} are checked, but take no step."));
             }
-            ("SPECIFICATION", _) => {
+            "SPECIFICATION" => {
                 let mut parts = Vec::new();
                 self.behaviour(&Expr::name(name.clone(), *at), &mut parts, &mut 1000)?;
                 if !parts.contains(&"Init") || !parts.contains(&"Next") {
                     return Err(Halt::at(*at, format!("SPECIFICATION {name} lacks the algorithm's Init or its Next")));
                 }
             }
-            ("INIT", "Init") | ("NEXT", "Next") if !self.definitions.contains_key(name) => {}
+            "INIT" if self.is_translated(name, "Init") => {}
+            "NEXT" if self.is_translated(name, "Next") => {}
             // Symmetry is found from the program, and an alias changes only how TLC prints.
-            ("SYMMETRY", _) => {}
-            ("PROPERTY", _) => self.notes.push(format!(
+            "SYMMETRY" => {}
+            "PROPERTY" => self.notes.push(format!(
                 "PROPERTY {name} is not checked; `--hangs` looks for states in which no process can make progress."
             )),
-            ("CHECK_DEADLOCK", _) => {
+            "CHECK_DEADLOCK" => {
                 self.notes.push("CHECK_DEADLOCK is not checked; `--hangs` looks for deadlocks.".to_owned());
             }
-            ("POSTCONDITION" | "_POSSIBLE", _) => self.notes.push(format!("{keyword} {name} is not checked.")),
-            ("VIEW" | "ALIAS", _) => {
-                self.notes.push(format!("{keyword} {name} is not used: whole states are checked."))
-            }
+            "POSTCONDITION" | "_POSSIBLE" => self.notes.push(format!("{keyword} {name} is not checked.")),
+            "VIEW" | "ALIAS" => self.notes.push(format!("{keyword} {name} is not used: whole states are checked.")),
             _ => return Err(Halt::at(*at, format!("{keyword} {name} is not supported"))),
         }
         Ok(())
     }
 
+    /// Whether `name` is the translation's `wanted`, or is defined as just that.
+    fn is_translated(&self, name: &Name, wanted: &str) -> bool {
+        let aliases = std::iter::successors(Some(name), |name| self.definitions.get(*name)?.body.as_name());
+        let last = aliases.take(ALIASES).last().filter(|last| !self.definitions.contains_key(*last));
+        last.is_some_and(|last| **last == *wanted)
+    }
+
     /// Lists which of the translation's `Init` and `Next` a specification conjoins. All else in it
-    /// must be fairness, which rules out no reachable state.
+    /// must be fairness or liveness, which TLC ignores when it checks invariants.
     fn behaviour(&self, expr: &Expr, parts: &mut Vec<&str>, fuel: &mut usize) -> Reading<()> {
         let refusal = || Halt::at(expr.at, "a SPECIFICATION may add only fairness to the algorithm's own `Spec`");
         *fuel = fuel.checked_sub(1).ok_or_else(refusal)?;
-        let translated = |expr: &Expr, name: &str| {
-            expr.as_name().is_some_and(|own| **own == *name) && !self.definitions.contains_key(name)
-        };
+        let translated = |expr: &Expr, wanted| expr.as_name().is_some_and(|name| self.is_translated(name, wanted));
         match &expr.kind {
             _ if translated(expr, "Spec") => parts.extend(["Init", "Next"]),
             _ if translated(expr, "Init") => parts.push("Init"),
@@ -174,6 +181,8 @@ impl Spec {
             {
                 parts.push("Next");
             }
+            Kind::Temporal("<>" | "~>") => {}
+            Kind::Temporal("[]") if expr.args[0].kind == Kind::Temporal("<>") => {}
             Kind::Name(name) if name.starts_with("WF_") || name.starts_with("SF_") => {}
             Kind::Name(name) if super::eval::arity(name).is_none() => {
                 let mention = (name.clone(), expr.at);

@@ -121,19 +121,14 @@ impl<'a, 'm, 'b> Walk<'a, 'm, 'b> {
             if matches!(node.op, Op::Label(_)) || std::mem::replace(&mut seen[id.index()], true) {
                 continue;
             }
-            for (index, expr) in node.exprs.iter().enumerate() {
-                if matches!(node.op, Op::Assign) && index % 2 == 0 {
-                    let path = self.path(expr, &mut scope)?.filter(|path| path.variable != PC);
-                    writes.push(path.ok_or_else(|| self.unassignable(expr, &scope))?);
-                } else if matches!(node.op, Op::Skip) {
-                    let before = (self.uses.whole.len(), self.uses.together.len(), self.entered.clone());
-                    self.expr(expr, &mut scope)?;
-                    self.uses.whole.truncate(before.0);
-                    self.uses.together.truncate(before.1);
-                    self.entered = before.2;
-                } else {
-                    self.expr(expr, &mut scope)?;
+            match (&node.op, node.exprs) {
+                (Op::Assign, exprs) => {
+                    for pair in exprs.chunks(2) {
+                        writes.push(self.assignment(&pair[0], &pair[1], &mut scope)?);
+                    }
                 }
+                (Op::Skip, [printed]) => self.printed(printed, &mut scope)?,
+                (_, exprs) => exprs.iter().try_for_each(|expr| self.expr(expr, &mut scope))?,
             }
             match node.op {
                 Op::With { name, .. } => scope.push((name, None)),
@@ -149,6 +144,26 @@ impl<'a, 'm, 'b> Walk<'a, 'm, 'b> {
             self.uses.together.extend(writes.iter().filter_map(|write| shared_record(read, write)));
         }
         self.uses.whole.extend(writes);
+        Ok(())
+    }
+
+    /// Returns the path that is written, for which `@` stands in the `value`.
+    fn assignment(&mut self, target: &'a Expr, value: &'a Expr, scope: &mut Scope<'a>) -> Reading<Path<'a>> {
+        let path = self.path(target, scope)?.filter(|path| path.variable != PC);
+        let path = path.ok_or_else(|| self.unassignable(target, scope))?;
+        scope.push(("@", Some(path.clone())));
+        self.expr(value, scope)?;
+        scope.pop();
+        Ok(path)
+    }
+
+    /// What is only printed must be well formed, but is never read.
+    fn printed(&mut self, expr: &'a Expr, scope: &mut Scope<'a>) -> Reading<()> {
+        let (whole, together, entered) = (self.uses.whole.len(), self.uses.together.len(), self.entered.clone());
+        self.expr(expr, scope)?;
+        self.uses.whole.truncate(whole);
+        self.uses.together.truncate(together);
+        self.entered = entered;
         Ok(())
     }
 

@@ -137,7 +137,7 @@ impl<'a> Evaluator<'a> {
     pub(super) fn except(&mut self, args: &'a [Expr], scope: &Scope<'a>, at: Position) -> Reading<Sym> {
         let (operands, new) = (self.each(&args[..args.len() - 1], scope)?, &args[args.len() - 1]);
         let mut scope = scope.clone();
-        if new.mentions("@") {
+        if new.has_at_sign() {
             let old = operands[1..].iter().try_fold(operands[0].clone(), |part, key| self.apply(&part, key, at))?;
             scope = scope.with("@", Binding::Value(old));
         }

@@ -185,6 +185,7 @@ impl<'a> Evaluator<'a> {
                 let mut assignments = Vec::new();
                 for pair in node.exprs.chunks(2) {
                     let target = self.target(&pair[0], &scope)?.expect("only variables are assigned");
+                    let scope = scope.with("@", self.old_value(pair, &target, &assignments, &scope)?);
                     assignments.push((target, self.eval(&pair[1], &scope)?));
                 }
                 self.assign(&assignments, at)?;
@@ -216,6 +217,32 @@ impl<'a> Evaluator<'a> {
             Op::Overrun => return Ok(Next::Leaf(Act::Block)),
         }
         Ok(Next::Node(node.next[option]))
+    }
+
+    /// What `@` means in the assignment `pair`: its target, as the `earlier` ones of the same `||` have left it.
+    fn old_value(
+        &mut self,
+        pair: &'a [Expr],
+        (variable, keys): &Target,
+        earlier: &[(Target, Sym)],
+        scope: &Scope<'a>,
+    ) -> Reading<Binding<'a>> {
+        let (at, rivals) = (pair[0].at, || earlier.iter().filter(|((other, _), _)| other == variable));
+        if !pair[1].has_at_sign() || rivals().next().is_none() {
+            return Ok(Binding::Argument(&pair[0], scope.clone(), Default::default()));
+        }
+        let mut old = self.eval(&pair[0], scope)?;
+        for ((_, others), new) in rivals() {
+            let common = keys.len().min(others.len());
+            let overlaps =
+                self.junction(false, common, at, |this, index| this.equal(&keys[index], &others[index], at))?;
+            let changed = |this: &mut Self| {
+                let part = keys[common..].iter().try_fold(new.clone(), |part, key| this.apply(&part, key, at))?;
+                this.replace(&old, &others[common..], &part, at)
+            };
+            old = self.branch(&overlaps, at, changed, |_| Ok(old.clone()))?;
+        }
+        Ok(Binding::Value(old))
     }
 
     /// `with x = expr` is a `LET`, which TLC evaluates only if `x` is used.

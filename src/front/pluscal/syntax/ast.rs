@@ -137,8 +137,10 @@ impl Expr {
         self.args.iter_mut().for_each(|arg| arg.move_to(at));
     }
 
-    pub fn mentions(&self, name: &str) -> bool {
-        self.as_name().is_some_and(|own| **own == *name) || self.args.iter().any(|arg| arg.mentions(name))
+    /// Whether it has an `@` that no `EXCEPT` inside it binds.
+    pub fn has_at_sign(&self) -> bool {
+        let free = &self.args[..self.args.len() - usize::from(self.kind == Kind::Except)];
+        self.as_name().is_some_and(|name| &**name == "@") || free.iter().any(Expr::has_at_sign)
     }
 }
 

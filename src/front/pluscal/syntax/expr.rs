@@ -1,14 +1,14 @@
-//! TLA+ expressions and definitions.
+//! TLA+ expressions.
 
 use super::cursor::Cursor;
-use super::lexer::{Class, Token};
+use super::lexer::{Class, RADIXES, Token};
 use super::{Binder, Definition, Expr, Kind, Pattern};
 use crate::front::Position;
 use crate::front::pluscal::halt::{Halt, Reading};
 use crate::front::pluscal::value::{Name, Value};
 
 /// How tightly an infix operator binds: the low end of its range in the TLA+ grammar.
-fn precedence(token: Token<'_>) -> Option<u8> {
+pub fn precedence(token: Token<'_>) -> Option<u8> {
     if token.class != Class::Symbol {
         return None;
     }
@@ -33,6 +33,17 @@ fn precedence(token: Token<'_>) -> Option<u8> {
     })
 }
 
+fn infix(symbol: &str) -> Kind {
+    match symbol {
+        "/\\" => Kind::And,
+        "\\/" => Kind::Or,
+        "\\X" => Kind::Product,
+        "~>" => Kind::Temporal("~>"),
+        "-+->" => Kind::Temporal("-+->"),
+        name => Kind::Name(name.into()),
+    }
+}
+
 impl Cursor<'_> {
     pub fn expr(&mut self) -> Reading<Expr> {
         self.operators(0)
@@ -49,14 +60,7 @@ impl Cursor<'_> {
                 }
                 let operator = cursor.advance();
                 let right = cursor.operators(level)?;
-                let kind = match operator.text {
-                    "/\\" => Kind::And,
-                    "\\/" => Kind::Or,
-                    "\\X" => Kind::Product,
-                    "~>" => Kind::Temporal("~>"),
-                    "-+->" => Kind::Temporal("-+->"),
-                    name => Kind::Name(name.into()),
-                };
+                let kind = infix(operator.text);
                 if last == operator.text && matches!(kind, Kind::And | Kind::Or | Kind::Product) {
                     left.args.push(right);
                     continue;
@@ -166,7 +170,7 @@ impl Cursor<'_> {
     }
 
     /// `x, y \in S, z \in T`, as patterns and a set for each.
-    fn bounds(&mut self) -> Reading<(Vec<Pattern>, Vec<Expr>)> {
+    pub fn bounds(&mut self) -> Reading<(Vec<Pattern>, Vec<Expr>)> {
         let (mut patterns, mut sets) = (Vec::new(), Vec::new());
         self.commas(|cursor| {
             let group = cursor.commas(|cursor| cursor.deepen().and_then(|()| cursor.pattern()))?;
@@ -244,8 +248,8 @@ impl Cursor<'_> {
         self.advance();
         Ok(match (token.class, text) {
             (Class::Number, _) => {
-                let number = text.parse().map_err(|_| Halt::at(at, "this number does not fit in 32 bits"));
-                Expr::literal(Value::Int(number.map(|number: u32| number.into())?), at)
+                let number = number(text).ok_or_else(|| Halt::at(at, "this number does not fit in 32 bits"))?;
+                Expr::literal(Value::Int(number.into()), at)
             }
             (Class::Text, _) => Expr::literal(Value::Str(unquote(text)), at),
             (_, "TRUE" | "FALSE") => Expr::literal(Value::Bool(text == "TRUE"), at),
@@ -254,7 +258,10 @@ impl Cursor<'_> {
             (_, "{") => self.closed_by("}", |cursor| cursor.braces(at))?,
             (_, "[") => self.with_margin(0, |cursor| cursor.brackets(at))?,
             _ => {
-                let args = if self.eat("(") { self.until(")", Self::expr)? } else { Vec::new() };
+                if matches!(text, "WF_" | "SF_") && self.eat("<<") {
+                    self.until(">>", Self::expr)?;
+                }
+                let args = if self.eat("(") { self.until(")", Self::argument)? } else { Vec::new() };
                 if self.eat("::") {
                     return self.expr();
                 }
@@ -265,6 +272,16 @@ impl Cursor<'_> {
                 Expr::new(Kind::Name(text.into()), args, at)
             }
         })
+    }
+
+    /// An expression, or an infix operator by itself, as in `SortSeq(s, <)`.
+    fn argument(&mut self) -> Reading<Expr> {
+        if precedence(self.peek()).is_none() || !matches!(self.look(1).text, "," | ")") {
+            return self.expr();
+        }
+        let (Token { text, at, .. }, params) = (self.advance(), vec![Name::from("left side"), "right side".into()]);
+        let operands = params.iter().map(|param| Expr::name(param.clone(), at)).collect();
+        Ok(Expr::new(Kind::Lambda(params), vec![Expr::new(infix(text), operands, at)], at))
     }
 
     pub fn closed_by<T>(&mut self, close: &str, parse: impl FnOnce(&mut Self) -> Reading<T>) -> Reading<T> {
@@ -342,62 +359,12 @@ impl Cursor<'_> {
         parts.push(self.expr()?);
         Ok(parts)
     }
+}
 
-    /// `x`, or an operator such as `f(_, _)`.
-    pub fn parameter(&mut self) -> Reading<Name> {
-        let (name, _) = self.name()?;
-        if self.eat("(") {
-            self.until(")", |cursor| cursor.expect("_"))?;
-        }
-        Ok(name)
-    }
-
-    /// The name that the next tokens define, if they are the head of a definition.
-    pub fn sees_definition(&self) -> Option<Name> {
-        let (first, second) = (self.look(0), self.look(1));
-        if !Cursor::is_name(first) {
-            return None;
-        }
-        if precedence(second).is_some() {
-            return (self.look(3).text == "==").then(|| second.text.into());
-        }
-        let mut depth = 0;
-        for ahead in 1..512 {
-            match self.look(ahead).text {
-                "==" if depth == 0 => return Some(first.text.into()),
-                "(" | "[" if depth > 0 || ahead == 1 => depth += 1,
-                ")" | "]" if depth > 0 => depth -= 1,
-                _ if depth == 0 => break,
-                _ => {}
-            }
-        }
-        None
-    }
-
-    pub fn definition(&mut self) -> Reading<Definition> {
-        self.nested(|cursor| {
-            let (mut name, at) = cursor.name()?;
-            let (mut params, mut bounds) = (Vec::new(), None);
-            if precedence(cursor.peek()).is_some() {
-                params.push(std::mem::replace(&mut name, cursor.advance().text.into()));
-                params.push(cursor.name()?.0);
-            } else if cursor.eat("(") {
-                params = cursor.until(")", Self::parameter)?;
-            } else if cursor.eat("[") {
-                bounds = Some(cursor.closed_by("]", Self::bounds)?);
-            }
-            cursor.expect("==")?;
-            if cursor.sees("INSTANCE") {
-                return Err(Halt::at(cursor.at(), "a named INSTANCE is not supported"));
-            }
-            let mut body = cursor.expr()?;
-            if let Some((patterns, mut args)) = bounds {
-                args.push(body);
-                body = Expr::new(Kind::Bind(Binder::Function, patterns), args, at);
-            }
-            Ok(Definition { name, params, body, at })
-        })
-    }
+fn number(text: &str) -> Option<u32> {
+    let prefixed = RADIXES.iter().find_map(|&(prefix, radix)| Some((text.strip_prefix(prefix)?, radix)));
+    let (digits, radix) = prefixed.unwrap_or((text, 10));
+    u32::from_str_radix(digits, radix).ok()
 }
 
 fn unquote(text: &str) -> Name {

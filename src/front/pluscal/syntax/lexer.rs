@@ -34,6 +34,9 @@ pub struct Token<'t> {
     pub indent: u32,
 }
 
+/// How a number in another base than ten starts.
+pub const RADIXES: [(&str, u32); 3] = [("\\b", 2), ("\\o", 8), ("\\h", 16)];
+
 /// Longer symbols come before their prefixes.
 const SYMBOLS: &[&str] = &[
     "-+->", "(\\X)", "<=>", "|->", "...", "::=", ">>_", "(+)", "(-)", "(.)", "(/)", "==", "/\\", "\\/", "=>", "=<",
@@ -149,6 +152,7 @@ fn token(input: &str) -> IResult<&str, Class> {
     let word = take_while1(|c: char| c.is_ascii_alphanumeric() || c == '_')
         .map(|word: &str| if word.bytes().all(|b| b.is_ascii_digit()) { Class::Number } else { Class::Word });
     let text = (char('"'), many0_count(alt((none_of("\"\\\n"), (char('\\'), anychar).map(|pair| pair.1)))), char('"'));
+    let digits = |(prefix, radix)| (tag(prefix), take_while1(move |c: char| c.is_digit(radix)));
     alt((
         word,
         value(Class::End, row('=')),
@@ -158,6 +162,7 @@ fn token(input: &str) -> IResult<&str, Class> {
         value(Class::Stray, (char('"'), take_till(|c| c == '\n'))),
         value(Class::Stray, tag("(*")),
         value(Class::Symbol, long_symbol),
+        value(Class::Number, alt(RADIXES.map(digits))),
         value(Class::Symbol, backslash_word),
         value(Class::Symbol, anychar),
     ))

@@ -6,6 +6,7 @@ mod algorithm;
 mod ast;
 mod config;
 mod cursor;
+mod definition;
 mod expr;
 mod lexer;
 mod module;
