@@ -37,8 +37,9 @@ browser: chromium
 
 verify: proofs replay
 
-proofs: coq
-	$(MAKE) --no-print-directory -j$(JOBS) -f coq.mk BUILD=$(TARGET)/coq
+proofs: coq debug
+	compiled=$$($(TEST_CACHE) $(DEBUG) proofs --jobs $(JOBS)) && \
+	  $(MAKE) --no-print-directory -f coq.mk BUILD=$(TARGET)/coq COMPILED="$$compiled"
 
 # Each row of the index gives a script its name, source, verdict and options, as $0, $1, $2 and the rest.
 EACH_ROW := tail -n +2 certificates/index.tsv | xargs -L1 -P$(JOBS) sh -c

@@ -1,27 +1,35 @@
-# Builds all of coq/ in BUILD, and fails if any proof has a hole or rests on an assumption. `make proofs` runs it.
+# Audits coq/: fails if any proof has a hole or rests on an assumption.
+#
+# make -f coq.mk                   compile what has changed, in BUILD, and audit that; this needs only Coq
+# make -f coq.mk COMPILED=FOLDER   audit what `sracert proofs` compiled; `make proofs` does this
 
+BUILD ?= target/coq
 SOURCES := $(sort $(shell find coq -name '*.v'))
 COPIES := $(SOURCES:coq/%=$(BUILD)/%)
 MODULES := $(subst /,.,$(SOURCES:coq/%.v=Sracert/%))
-ROOT := -Q $(BUILD) Sracert
+ROOT := -Q "$(or $(COMPILED),$(BUILD))" Sracert
+REPORT := $(BUILD)/coqchk.txt
 HOLES := \b(Admitted|admit|give_up|Axioms?|Parameters?|Conjectures?|native_compute|bypass_check)\b|Unset[[:space:]]+(Guard|Positivity|Universe)
 
-# What a deleted source left behind could still be imported.
-ORPHANS := $(filter-out $(COPIES),$(shell find $(BUILD) -name '*.v' 2>/dev/null))
-$(if $(ORPHANS),$(shell rm -r $(BUILD)))
-
+.PHONY: audit
 .DELETE_ON_ERROR:
 
 # coqchk checks every proof again, with the kernel alone. It ends with four lists, an entry a line: the axioms of all
 # that is loaded, and what relies on each kind of check being off. It takes the standard library as checked, and so
 # lists the fields of one sealed module there, which have proofs. Any other entry is an assumption.
-$(BUILD)/audit.txt: $(COPIES:.v=.vo) coq.mk
+audit:
 	@if grep -nE '$(HOLES)' $(SOURCES); then echo "These are holes in the proofs." >&2; exit 1; fi
-	@echo coqchk
-	@coqchk -silent -o -bytecode-compiler yes $(ROOT) $(addprefix -norec ,$(MODULES)) >$@ 2>&1 || { cat $@; exit 1; }
-	@grep -q '^\* Axioms:' $@
-	@if grep -E '^ +[^ ]' $@ | grep -v ' Coq\.ssr\.ssrunder\.'; then echo "These are assumptions." >&2; exit 1; fi
+	@echo coqchk && mkdir -p $(BUILD)
+	@coqchk -silent -o -bytecode-compiler yes $(ROOT) $(addprefix -norec ,$(MODULES)) >$(REPORT) 2>&1 || { cat $(REPORT); exit 1; }
+	@grep -q '^\* Axioms:' $(REPORT)
+	@if grep -E '^ +[^ ]' $(REPORT) | grep -v ' Coq\.ssr\.ssrunder\.'; then echo "These are assumptions." >&2; exit 1; fi
 	@echo "$(words $(SOURCES)) Coq files checked, with no assumptions."
+
+ifndef COMPILED
+# What a deleted source left behind could still be imported.
+$(shell rm -f $(filter-out $(COPIES:.v=.vo),$(wildcard $(BUILD)/*/*.vo $(BUILD)/*/*/*.vo)))
+
+audit: $(COPIES:.v=.vo)
 
 $(BUILD)/%.v: coq/%.v
 	@mkdir -p $(@D) && cp $< $@
@@ -34,3 +42,4 @@ $(BUILD)/dependencies.mk: $(COPIES)
 	@coqdep $(ROOT) $^ >$@
 
 include $(BUILD)/dependencies.mk
+endif

@@ -13,6 +13,7 @@ mod failure;
 mod litmus;
 mod memory;
 mod output;
+mod proofs;
 mod signals;
 mod verify;
 mod watch;
@@ -45,6 +46,8 @@ enum Command {
     Litmus(litmus::Args),
     /// List the locations of a PlusCal model, and each label's accesses
     Accesses(accesses::Args),
+    /// Compile the Coq proofs into the cache ahead of the first replay, and print their folder
+    Proofs(proofs::Args),
     /// Print a completion script for a shell
     Completions { shell: clap_complete::Shell },
 }
@@ -81,6 +84,7 @@ pub fn main() -> ExitCode {
         Command::Explain(args) => explain::run(args),
         Command::Litmus(args) => litmus::run(args),
         Command::Accesses(args) => accesses::run(args),
+        Command::Proofs(args) => proofs::run(args),
         Command::Completions { shell } => {
             let mut script = Vec::new();
             clap_complete::generate(shell, &mut Cli::command(), "sracert", &mut script);

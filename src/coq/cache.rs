@@ -43,27 +43,38 @@ pub fn provide(
     jobs: usize,
     budget: &Budget,
 ) -> Result<Compiled, Error> {
-    let complete = |base: &Path| {
-        let seal = |module: &Module, _| {
-            let path = base.join(module.file("seal"));
-            seal(module, theory, base).and_then(|seal| fs::write(&path, seal)).map_err(Error::io(&path))
-        };
-        compiler.build(&unsealed(theory, base), (base, base), jobs, budget, seal)
-    };
-    if let Some(base) = cache.and_then(|cache| std::path::absolute(cache.join(key(compiler))).ok()) {
-        if unsealed(theory, &base).is_empty() {
-            return Ok(Compiled::Cached(base));
-        }
-        match lock(&base, budget).and_then(|_held| complete(&base)) {
-            Ok(()) => return Ok(Compiled::Cached(base)),
-            // Coq itself fails where it cannot write, as on a full disk.
-            Err(Error::Io { .. } | Error::Failed { .. }) => {}
-            Err(error) => return Err(error),
-        }
+    match cache.map(|cache| fill(theory, cache, compiler, jobs, budget)) {
+        // Coq itself fails where it cannot write, as on a full disk.
+        None | Some(Err(Error::Io { .. } | Error::Failed { .. })) => {}
+        Some(filled) => return filled.map(Compiled::Cached),
     }
     let base = super::scratch_folder()?;
-    complete(base.path())?;
+    complete(theory, base.path(), compiler, jobs, budget)?;
     Ok(Compiled::Temporary(base))
+}
+
+/// Compiles those of `theory` that `cache` lacks, and returns the folder under which they all are.
+pub fn fill(
+    theory: &[Module],
+    cache: &Path,
+    compiler: &Compiler,
+    jobs: usize,
+    budget: &Budget,
+) -> Result<PathBuf, Error> {
+    let base = std::path::absolute(cache.join(key(compiler))).map_err(Error::io(cache))?;
+    if !unsealed(theory, &base).is_empty() {
+        let _held = lock(&base, budget)?;
+        complete(theory, &base, compiler, jobs, budget)?;
+    }
+    Ok(base)
+}
+
+fn complete(theory: &[Module], base: &Path, compiler: &Compiler, jobs: usize, budget: &Budget) -> Result<(), Error> {
+    let seal = |module: &Module, _| {
+        let path = base.join(module.file("seal"));
+        seal(module, theory, base).and_then(|seal| fs::write(&path, seal)).map_err(Error::io(&path))
+    };
+    compiler.build(&unsealed(theory, base), (base, base), jobs, budget, seal)
 }
 
 fn key(compiler: &Compiler) -> String {

@@ -21,6 +21,8 @@ use crate::limits::{Budget, Limit, Phase};
 use compiler::Compiler;
 use proof::Proof;
 
+const COQC: &str = "coqc";
+
 /// What `Print Assumptions` says of a theorem that has none.
 const CLOSED: &str = "Closed under the global context";
 
@@ -43,6 +45,8 @@ pub enum Error {
     Rejected { claim: usize, part: String },
     #[error("Coq is not installed: there is no `coqc` on the PATH")]
     Missing,
+    #[error("there is no cache folder: name one in SRACERT_CACHE")]
+    NoCache,
     /// Coq gave no answer: it crashed, ran out of memory, or could not build the theory.
     #[error("Coq failed on {file}: {message}")]
     Failed { file: String, message: String },
@@ -66,12 +70,20 @@ pub fn export(certificate: &Certificate, folder: &Path) -> Result<Vec<String>, E
     Ok(proof.theorems)
 }
 
+/// Compiles all of `coq/` into the cache, and returns the folder of its root, `Sracert`.
+pub fn compile_theory(jobs: usize, budget: &Budget) -> Result<PathBuf, Error> {
+    budget.enter(Phase::Replaying);
+    let coq = Compiler::find(Path::new(COQC), budget)?;
+    let cache = cache::usual_folder().ok_or(Error::NoCache)?;
+    Ok(cache::fill(&modules::whole_theory(), &cache, &coq, jobs, budget)?.join(modules::THEORY_ROOT.folder))
+}
+
 /// Proves every claim in Coq, with up to `jobs` processes.
 pub fn replay(certificate: &Certificate, jobs: usize, budget: &Budget) -> Result<Replayed, Error> {
     budget.enter(Phase::Replaying);
     // A part has to work the tables out again, so cut only as finely as keeps every job busy to the end.
     let proof = Proof::of(certificate, if jobs > 1 { jobs.saturating_mul(2) } else { 1 });
-    run(proof, &Compiler::find(Path::new("coqc"), budget)?, cache::usual_folder().as_deref(), jobs, budget)
+    run(proof, &Compiler::find(Path::new(COQC), budget)?, cache::usual_folder().as_deref(), jobs, budget)
 }
 
 fn run(proof: Proof, coq: &Compiler, cache: Option<&Path>, jobs: usize, budget: &Budget) -> Result<Replayed, Error> {

@@ -65,21 +65,31 @@ impl Module {
 }
 
 /// Every module of `coq/`, in no useful order.
-pub fn whole_theory() -> Vec<Module> {
+fn carried() -> Vec<Module> {
     THEORY.iter().map(|&(name, text)| Module { root: THEORY_ROOT, name: name.to_owned(), text: text.into() }).collect()
+}
+
+/// Every module of `coq/`.
+pub fn whole_theory() -> Vec<Module> {
+    let all = carried();
+    with_imports(0..all.len(), &all)
 }
 
 /// The modules of `coq/` that `users` import, directly or not.
 pub fn theory_for(users: &[Module]) -> Vec<Module> {
-    fn add_imports(user: &Module, all: &[Module], order: &mut Vec<usize>) {
-        for index in user.imports(all) {
-            if !order.contains(&index) {
-                add_imports(&all[index], all, order);
-                order.push(index);
-            }
+    let all = carried();
+    with_imports(users.iter().flat_map(|user| user.imports(&all)), &all)
+}
+
+/// The `wanted` ones of `all`, and what they import.
+fn with_imports(wanted: impl Iterator<Item = usize>, all: &[Module]) -> Vec<Module> {
+    fn add(index: usize, all: &[Module], order: &mut Vec<usize>) {
+        if !order.contains(&index) {
+            all[index].imports(all).into_iter().for_each(|import| add(import, all, order));
+            order.push(index);
         }
     }
-    let (all, mut order) = (whole_theory(), Vec::new());
-    users.iter().for_each(|user| add_imports(user, &all, &mut order));
+    let mut order = Vec::new();
+    wanted.for_each(|index| add(index, all, &mut order));
     order.into_iter().map(|index| all[index].clone()).collect()
 }

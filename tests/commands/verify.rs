@@ -154,3 +154,11 @@ fn export_leaves_the_judging_to_coq() {
     assert!(!desk.path("other").exists());
     desk.run("export safe.cert -o safe.sra/proof", 2).err_has("cannot write");
 }
+
+#[test]
+fn proofs_says_why_it_cannot_fill_the_cache() {
+    let desk = Desk::with(&[("file", "")]);
+    let with = |name, value| Said::from(desk.command("proofs").env(name, value).assert().code(3));
+    with("PATH", "").err_has("Coq is not installed");
+    with("SRACERT_CACHE", "file/cache").err_has("cannot write");
+}
