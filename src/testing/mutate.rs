@@ -80,8 +80,9 @@ fn change(rng: &mut Rng, node: &mut Sexp) {
     }
 }
 
-/// A readable certificate that differs from `original` by a few changes.
+/// A readable certificate that differs from `original` by a few changes. It keeps its source, which may now lie.
 pub fn mutant(rng: &mut Rng, original: &Certificate) -> Certificate {
+    let source = original.source.clone();
     let original = Certificate { source: Default::default(), ..original.clone() };
     let Ok(Sexp::List(sections)) = sexp::parse(&original.to_text()) else { unreachable!() };
     let (claim, program, property, evidence) = (3, 4, 5, 6);
@@ -96,5 +97,5 @@ pub fn mutant(rng: &mut Rng, original: &Certificate) -> Certificate {
             _ => {}
         }
     }
-    current.1
+    Certificate { source, ..current.1 }
 }

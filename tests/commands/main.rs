@@ -2,6 +2,8 @@
 
 mod check;
 mod examples;
+mod frozen;
+mod hostile;
 mod limits;
 mod outputs;
 mod readers;

@@ -78,3 +78,10 @@ fn exponential_work_ends_at_the_time_limit() {
         assert_eq!(certificate(&Certificate::load(&path).unwrap(), 2, &budget), Err(Limit::Time.into()), "{name}");
     }
 }
+
+#[test]
+fn the_example_in_the_manual_is_accepted() {
+    let example = include_str!("../../../docs/certificate.md").split("## An example").nth(1).unwrap();
+    let example = Certificate::parse(example.split("```").nth(1).unwrap()).unwrap();
+    assert_eq!(certificate(&example, 1, &Budget::unlimited()), Ok(()));
+}

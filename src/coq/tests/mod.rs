@@ -19,7 +19,7 @@ use super::*;
 use crate::program::Model;
 use crate::testing::sketch::Sketch;
 
-static COQ: LazyLock<Compiler> = LazyLock::new(|| Compiler::find(Path::new("coqc"), &Budget::unlimited()).unwrap());
+static COQ: LazyLock<Compiler> = LazyLock::new(|| Compiler::find(Path::new(COQC), &Budget::unlimited()).unwrap());
 
 fn shared_cache() -> PathBuf {
     let usual = || Path::new(env!("CARGO_MANIFEST_DIR")).join("target/tmp/coq-cache");
@@ -59,9 +59,14 @@ fn wrapped_coq(at: &Path, before: &str) -> Compiler {
     Compiler::find(&path, &Budget::unlimited()).unwrap()
 }
 
-/// The certificates of `tests/frozen`, in order of name.
-fn frozen() -> Vec<Certificate> {
-    let files = fs::read_dir(Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/frozen")).unwrap();
+/// The certificates in a folder of the repository, in order of name.
+fn certificates_in(folder: &str) -> Vec<Certificate> {
+    let files = fs::read_dir(Path::new(env!("CARGO_MANIFEST_DIR")).join(folder)).unwrap();
     let paths = std::collections::BTreeSet::from_iter(files.map(|file| file.unwrap().path()));
-    paths.iter().map(|path| Certificate::load(path).unwrap()).collect()
+    let is_certificate = |path: &&PathBuf| path.extension().is_some_and(|extension| extension == "cert");
+    paths.iter().filter(is_certificate).map(|path| Certificate::load(path).unwrap()).collect()
+}
+
+fn frozen() -> Vec<Certificate> {
+    certificates_in("tests/frozen")
 }

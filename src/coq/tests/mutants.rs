@@ -7,6 +7,7 @@ use fastrand::Rng;
 use super::*;
 use crate::certificate::Evidence;
 use crate::check;
+use crate::explain::Explanation;
 use crate::testing::generate::{Generator, Shape};
 use crate::testing::mutate::mutant;
 use crate::testing::{certify, seeds};
@@ -37,6 +38,9 @@ fn trial(originals: &[Certificate], seed: u64, count: usize, sample: usize) -> C
         let verdict = check::certificate(&mutant, 1, &within(60));
         assert!(!matches!(verdict, Err(check::Error::Limit(_))), "no end to checking\n{}", mutant.to_text());
         *if verdict.is_ok() { &mut counts.accepted } else { &mut counts.rejected } += 1;
+        if let Ok(explanation) = Explanation::new(&mutant, true, 1, &within(1)) {
+            assert!(!explanation.html("").is_empty() && explanation.dot().is_some() == reachable(&mutant));
+        }
         let (program, proof) = (&mutant.program, &mutant.proof);
         if verdict.is_ok()
             && (program, proof.model, &proof.property)
@@ -66,24 +70,35 @@ fn random_certificate(seed: u64) -> Option<Certificate> {
     certify(&program, model, &generator.property(&program, model), &within(2))
 }
 
-/// The first and last claims of each frozen certificate, each on its own.
-fn frozen_claims() -> Vec<Certificate> {
+/// The first and last claims of each certificate, each on its own.
+fn single_claims(certificates: Vec<Certificate>) -> Vec<Certificate> {
     let claims = |whole: Certificate| {
         let alone = |proof| Certificate { proof, also: Vec::new(), ..whole.clone() };
         Vec::from_iter([whole.proof.clone()].into_iter().chain(whole.also.last().cloned()).map(alone))
     };
-    frozen().into_iter().flat_map(claims).collect()
+    certificates.into_iter().flat_map(claims).collect()
 }
 
 /// For a long run: `SRACERT_SEEDS=1..50 cargo test --lib mutants -- --nocapture`.
 #[test]
 fn the_checkers_agree_on_mutants_and_accept_no_false_claim() {
-    let fixed = [specimens::all(), frozen_claims()].concat();
+    let fixed = [specimens::all(), single_claims(frozen())].concat();
     for seed in seeds(1) {
         let random = (30 * seed..30 * (seed + 1)).filter_map(random_certificate);
         let counts = trial(&Vec::from_iter(fixed.iter().cloned().chain(random)), seed, 600, 10);
         println!("seed {seed}: {counts:?}");
         assert!(counts.rejected > 120 && counts.accepted > 60 && counts.searched > 30);
         assert!((5..counts.judged_by_coq - 5).contains(&counts.accepted_by_coq));
+    }
+}
+
+#[test]
+#[ignore = "takes minutes"]
+fn the_same_holds_for_mutants_of_the_examples_certificates() {
+    let originals = single_claims(certificates_in("certificates"));
+    for seed in seeds(5) {
+        let counts = trial(&originals, seed, 600, 15);
+        println!("seed {seed}: {counts:?}");
+        assert!(counts.rejected > 120 && counts.accepted > 30);
     }
 }

@@ -2,10 +2,10 @@
 //!
 //! The files of `tests/frozen` are never regenerated or edited. The tests of `src/coq` have Coq judge them too.
 
-use std::path::Path;
-
 use sha2::{Digest, Sha256};
 use sracert::{Certificate, Options};
+
+use crate::support::repository;
 
 /// Each file, with its main claim and a form that makes it the kind that it is.
 const FROZEN: [(&str, &str, &str); 13] = [
@@ -28,7 +28,7 @@ const FROZEN: [(&str, &str, &str); 13] = [
 fn every_frozen_certificate_is_unchanged_and_accepted() {
     let mut hash = Sha256::new();
     for (name, claim, form) in FROZEN {
-        let path = Path::new(env!("CARGO_MANIFEST_DIR")).join(format!("tests/frozen/{name}.cert"));
+        let path = repository().join(format!("tests/frozen/{name}.cert"));
         let text = std::fs::read_to_string(path).unwrap().replace("\r\n", "\n");
         assert!(
             ["(version 1)", &format!("\n  (claim {claim})"), form].iter().all(|part| text.contains(part)),
