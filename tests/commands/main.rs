@@ -3,7 +3,9 @@
 mod check;
 mod examples;
 mod frozen;
+mod guides;
 mod hostile;
+mod library;
 mod limits;
 mod outputs;
 mod readers;

@@ -2,7 +2,7 @@
 
 use std::fs;
 use std::path::PathBuf;
-use std::process::Command;
+use std::process::{Command, Output};
 
 use assert_cmd::assert::{Assert, OutputAssertExt};
 use serde_json::Value;
@@ -63,10 +63,15 @@ impl Desk {
     }
 }
 
+impl From<Output> for Said {
+    fn from(output: Output) -> Said {
+        Said { out: String::from_utf8(output.stdout).unwrap(), err: String::from_utf8(output.stderr).unwrap() }
+    }
+}
+
 impl From<Assert> for Said {
     fn from(assert: Assert) -> Said {
-        let text = |bytes: &[u8]| String::from_utf8(bytes.to_vec()).unwrap();
-        Said { out: text(&assert.get_output().stdout), err: text(&assert.get_output().stderr) }
+        assert.get_output().clone().into()
     }
 }
 
