@@ -190,6 +190,8 @@ impl Certificate {
     }
 
     /// Runs the built-in checker on every claim. Of `options`, only the limits and the jobs matter.
+    ///
+    /// Set a timeout for a stranger's certificate: a short one can ask for exponential work.
     pub fn check(&self, options: &Options) -> Result<(), Error> {
         on_large_stack(|| {
             check::certificate(&self.0, options.jobs(), &options.budget()).map_err(|error| match error {

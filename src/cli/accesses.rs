@@ -2,7 +2,8 @@
 
 use std::path::PathBuf;
 
-use super::args::{ModelArg, Reading};
+use super::args::ModelArg;
+use super::reading::Reading;
 use super::watch::watch_alone;
 use super::{Status, output};
 use crate::front::{self, Diagnostic, Format, pluscal};

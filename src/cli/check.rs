@@ -2,7 +2,8 @@
 
 use std::path::{Path, PathBuf};
 
-use super::args::{Limits, ModelArg, Reading, Search};
+use super::args::{Limits, ModelArg, Search};
+use super::reading::Reading;
 use super::watch::{Watched, watch};
 use super::{Status, destinations, output};
 use crate::certificate::Certificate;

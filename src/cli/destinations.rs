@@ -7,6 +7,7 @@ use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
 use super::output;
+use super::reading::format_of;
 use crate::front::Diagnostic;
 
 /// The destinations that `--cert PATH` stands for. `path` is a folder if there are several files, or it is one.
@@ -23,7 +24,7 @@ pub fn of_option(path: &Path, files: &[PathBuf]) -> Result<Vec<PathBuf>, Diagnos
 /// Refuses an output that would replace an input, or that is named like a source: most likely a slip of the hand.
 pub fn spare(output: &Path, input: &Path) -> Result<(), Diagnostic> {
     let same = output.canonicalize().is_ok_and(|output| input.canonicalize().is_ok_and(|input| input == output));
-    if same || (output.exists() && super::args::format_of(output).is_some()) {
+    if same || (output.exists() && format_of(output).is_some()) {
         return Err(Diagnostic::general(format!(
             "will not overwrite {}, which is an input or a source",
             output.display()

@@ -14,6 +14,7 @@ mod litmus;
 mod memory;
 mod output;
 mod proofs;
+mod reading;
 mod signals;
 mod verify;
 mod watch;

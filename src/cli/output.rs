@@ -9,7 +9,6 @@ use std::path::{Path, PathBuf};
 use serde::Serialize;
 use tempfile::NamedTempFile;
 
-use super::args::folder_of;
 use super::{Status, signals};
 use crate::front::Diagnostic;
 use crate::report::{self, Text, diagnostic};
@@ -79,6 +78,11 @@ pub fn probe(path: &Path) -> Result<(), Diagnostic> {
 
 pub fn unwritable(path: &Path, error: &io::Error) -> Diagnostic {
     Diagnostic::general(format!("cannot write {}: {error}", path.display()))
+}
+
+/// The folder that holds `path`, which is `.` for a bare name.
+pub fn folder_of(path: &Path) -> &Path {
+    path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."))
 }
 
 /// The regular file that `path` leads to. A device or a pipe has none, and must be written in place.

@@ -3,8 +3,9 @@
 use std::path::{Path, PathBuf};
 use std::time::Instant;
 
-use super::args::{Jobs, Limits, format_of, name_beside, patience};
+use super::args::{Jobs, Limits, patience};
 use super::failure::Failure;
+use super::reading::{format_of, name_beside};
 use super::watch::watch;
 use super::{Status, output};
 use crate::certificate::Certificate;

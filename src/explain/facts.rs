@@ -4,13 +4,12 @@
 
 use std::collections::BTreeSet;
 
-use super::abridged;
 use super::stands::Stands;
 use super::values::{Legend, membership};
 use crate::certificate::{Basis, Cube, List, Opt, Set, Writer};
 use crate::limits::{Budget, Limit};
 use crate::program::{Loc, Model, Tid};
-use crate::report::{Naming, list};
+use crate::report::{Naming, abridged, list};
 
 pub struct Invariant {
     /// Sentences on how to read the facts.

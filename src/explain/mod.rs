@@ -3,12 +3,12 @@
 //! Invariant: an [`Explanation`] exists only for a certificate that the built-in checker accepts, and it uses the
 //! source's names only if that source compiles to the certificate's program and properties.
 
-pub mod coverage;
+mod dot;
 mod drawing;
 mod facts;
-mod graph;
 mod listing;
 mod page;
+mod printer;
 mod stands;
 mod story;
 mod terminal;
@@ -19,7 +19,7 @@ use crate::decide::claims::{self, Meaning, Sourced, Unsourced};
 use crate::front::File;
 use crate::limits::{Budget, Phase};
 use crate::report::theorem::Statement;
-use crate::report::{Naming, list};
+use crate::report::{Naming, coverage};
 use crate::{check, search};
 use facts::Invariant;
 use listing::Section;
@@ -27,8 +27,6 @@ use story::Story;
 
 /// How many claims have their evidence explained, unless all is asked for.
 const MOST_CLAIMS: usize = 5;
-/// How many names a sentence lists.
-const MOST_NAMES: usize = 4;
 
 pub struct Explanation {
     /// Leave nothing out, however long.
@@ -106,7 +104,7 @@ impl Explanation {
     /// The execution graph of the main claim, if that has a witness.
     pub fn dot(&self) -> Option<String> {
         let Why::Run(story) = &self.reasons[0].evidence else { return None };
-        Some(story.graph.dot(&format!("{}: {}", self.headline, story.summary)))
+        Some(dot::text(&story.graph, &format!("{}: {}", self.headline, story.summary)))
     }
 
     /// Whether the source compiles to the program, in sentences.
@@ -160,13 +158,4 @@ const NO_GAPS: &str = "Nothing: sample runs reached every label, assertion and t
 
 fn more(hidden: usize, noun: &str) -> Option<String> {
     (hidden > 0).then(|| format!("… --all shows {hidden} more {noun}{}.", if hidden == 1 { "" } else { "s" }))
-}
-
-/// Such as `a, b, c or 9 more`.
-fn abridged(mut items: Vec<String>, conjunction: &str) -> String {
-    if items.len() > MOST_NAMES {
-        let rest = items.split_off(MOST_NAMES - 1).len();
-        items.push(format!("{rest} more"));
-    }
-    list(&items, conjunction)
 }

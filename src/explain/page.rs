@@ -8,10 +8,10 @@ use std::collections::BTreeSet;
 use askama::Template;
 
 use super::drawing::{Drawing, ROW};
-use super::graph::Relation;
 use super::story::Story;
 use super::{CHECKED, Explanation, NO_GAPS, Why};
 use crate::report::escape;
+use crate::report::graph::Relation;
 
 const MOST_FACTS: usize = 2_000;
 const MOST_GAPS: usize = 200;

@@ -4,16 +4,16 @@
 
 use std::collections::BTreeSet;
 
-use super::graph::Graph;
-use super::listing::Printer;
+use super::printer::Printer;
 use crate::certificate::Proof;
 use crate::decide::Fault;
-use crate::front::{Cause, CauseKind, Format, Position};
+use crate::front::{Cause, CauseKind, Position};
 use crate::limits::Budget;
 use crate::machine::{Machine, Run, Witness};
-use crate::program::{Expr, Loc, Mark, Model, Tid};
+use crate::program::{Loc, Tid};
 use crate::report::fault::Account;
-use crate::report::trace::{Action, Event, Trace};
+use crate::report::graph::Graph;
+use crate::report::trace::{Action, Event, Trace, VERBS};
 use crate::report::{Naming, Text, count};
 use crate::{check, search};
 
@@ -96,7 +96,7 @@ impl Story {
             }
         }
         let position = Some(account.position).filter(|position| position.line > 0);
-        let under_sc = under_sc(naming, *model, &graph, account.race.is_some());
+        let under_sc = graph.under_sc(naming, *model);
         Ok(Story { summary: account.summary, position, shrunk, start, steps, ending, under_sc, graph })
     }
 }
@@ -120,7 +120,7 @@ impl Step {
                 missed.or_else(|| trace.overtaken(access).map(|_| format!("goes before {}", write(access.last))));
         }
         let line = naming.labelled_line(event.thread, event.place);
-        let (source, action) = (naming.source_line(position), trace.action(event));
+        let (source, action) = (naming.source_line(position), trace.action(event, VERBS));
         Step {
             column,
             position,
@@ -133,30 +133,6 @@ impl Step {
             memory: String::new(),
         }
     }
-}
-
-fn under_sc(naming: &Naming, model: Model, graph: &Graph, race: bool) -> Vec<String> {
-    if model == Model::Sc {
-        return vec!["SC produced this run: every read takes the latest write.".to_owned()];
-    }
-    if let Some(cycle) = graph.cycle_text() {
-        return vec![
-            format!("SC could not have produced this run: no interleaving has the cycle {cycle}."),
-            "Its edges are po (program order), rf (reads from), mo (modification order) and fr (read, then overwritten)."
-                .to_owned(),
-        ];
-    }
-    let program = &naming.compiled.program;
-    let atomic = naming.compiled.source.format == Format::PlusCal
-        || program.constraint != Expr::Const(1)
-        || program.threads.iter().flat_map(|thread| &thread.code).any(|line| line.mark == Mark::Inner);
-    let caveats = [
-        (atomic, "That takes each access as a step of its own. `--model sc` runs a whole atomic step at once."),
-        (race, "`--model sc` does not look for races, though."),
-    ];
-    let sentence = "SC could have produced this run: it needs no weak memory.";
-    let caveats = caveats.into_iter().filter(|(applies, _)| *applies).map(|(_, caveat)| caveat);
-    [sentence].into_iter().chain(caveats).map(str::to_owned).collect()
 }
 
 fn latest(naming: &Naming, run: &Run, locs: impl Iterator<Item = Loc>) -> impl Iterator<Item = String> {

@@ -4,10 +4,9 @@ use std::collections::BTreeSet;
 
 use indexmap::{IndexMap, IndexSet};
 
-use super::abridged;
 use crate::certificate::Basis;
 use crate::front::Slot;
-use crate::report::Naming;
+use crate::report::{Naming, abridged};
 
 /// A value that takes more characters than this, such as a record, would drown the facts that name it.
 const LONGEST_VALUE: usize = 20;

@@ -3,9 +3,11 @@
 //! Invariant: all that is meant for a terminal is a [`Text`], which lets no control character through.
 
 pub mod audit;
+pub mod coverage;
 pub mod diagnostic;
 pub mod doubt;
 pub mod fault;
+pub mod graph;
 pub mod json;
 mod naming;
 #[cfg(test)]
@@ -20,6 +22,9 @@ pub use naming::Naming;
 pub use text::{Text, cut, escape, style};
 
 use crate::program::{Model, Property};
+
+/// How many items a sentence lists.
+const MOST_LISTED: usize = 4;
 
 /// A remark on `file`, for standard error.
 pub fn note(file: &str, note: &str) -> Text {
@@ -45,6 +50,20 @@ pub fn list(items: &[impl AsRef<str>], conjunction: &str) -> String {
         Some((last, earlier)) if !earlier.is_empty() => format!("{} {conjunction} {last}", earlier.join(", ")),
         _ => items.concat(),
     }
+}
+
+/// A long list has its last items counted, such as `a`, `b`, `c` and `9 more`.
+fn shortened(mut items: Vec<String>) -> Vec<String> {
+    if items.len() > MOST_LISTED {
+        let rest = items.split_off(MOST_LISTED - 1).len();
+        items.push(format!("{rest} more"));
+    }
+    items
+}
+
+/// Such as `a, b, c or 9 more`.
+pub fn abridged(items: Vec<String>, conjunction: &str) -> String {
+    list(&shortened(items), conjunction)
 }
 
 /// The kinds of race and hang that `property` counts as bad.

@@ -6,14 +6,11 @@ use std::collections::BTreeSet;
 
 use serde::Serialize;
 
-use super::{Naming, Text, count, counted, diagnostic, model_name, style};
+use super::{Naming, Text, count, counted, diagnostic, model_name, shortened, style};
 use crate::certificate::{Certificate, Evidence, Proof};
 use crate::decide::claims::{Meaning, Sourced};
 use crate::front::{Cause, CauseKind, Compiled, Format, Position};
 use crate::program::{Ending, Expr, Instr, Model, Program};
-
-/// How many of one property's clauses are spelt out.
-const MOST_CLAUSES: usize = 3;
 
 #[derive(Clone, Debug, Serialize)]
 pub struct Statement {
@@ -146,7 +143,7 @@ fn clauses(compiled: &Compiled, reachable: bool) -> Vec<String> {
         Some(name) => format!("{name} ({})", lines(&naming, causes.iter().map(|cause| cause.position))),
         None => {
             let texts: indexmap::IndexSet<String> = causes.iter().map(|cause| cause.text.clone()).collect();
-            format!("{} ({})", abridged(texts.into_iter().collect()).join("; or "), naming.line(causes[0].position))
+            format!("{} ({})", shortened(texts.into_iter().collect()).join("; or "), naming.line(causes[0].position))
         }
     };
     groups.values().map(line).collect()
@@ -165,18 +162,10 @@ fn built_in(kind: CauseKind) -> Option<&'static str> {
     }
 }
 
-fn abridged(mut items: Vec<String>) -> Vec<String> {
-    if items.len() > MOST_CLAUSES + 1 {
-        let rest = items.split_off(MOST_CLAUSES).len();
-        items.push(format!("{rest} more"));
-    }
-    items
-}
-
 /// Such as `line 3, line 7`.
 fn lines(naming: &Naming, positions: impl Iterator<Item = Position>) -> String {
     let positions: BTreeSet<Position> = positions.map(|position| Position { column: 0, ..position }).collect();
-    abridged(positions.into_iter().map(|position| naming.line(position)).collect()).join(", ")
+    shortened(positions.into_iter().map(|position| naming.line(position)).collect()).join(", ")
 }
 
 /// Names the assumptions in the code, which can empty a proof as surely as a wrong property.

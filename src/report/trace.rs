@@ -7,6 +7,8 @@ use crate::front::{Position, Slot};
 use crate::machine::{Access, Run, Stamp};
 use crate::program::{Ending, Instr, Loc, Observable, Place, Reg, Tid};
 
+pub const VERBS: [&str; 3] = ["read", "write", "update"];
+
 /// A step worth showing. Assignments and branches follow from these.
 #[derive(Clone, Copy, Debug)]
 pub struct Event {
@@ -70,8 +72,8 @@ impl<'a> Trace<'a> {
         self.naming.place(event.thread, event.place).position
     }
 
-    /// Such as `read flag[1] = 0`.
-    pub fn action(&self, event: &Event) -> String {
+    /// Such as `read flag[1] = 0`, with these words for a read, a write and an update.
+    pub fn action(&self, event: &Event, [read, write, update]: [&str; 3]) -> String {
         let access = match event.action {
             Action::Access(access) => access,
             Action::Choice(target) => {
@@ -82,9 +84,9 @@ impl<'a> Trace<'a> {
         let slot = self.naming.location(access.loc);
         match [access.read, access.written].map(|side| side.map(|(_, value)| slot.show(value))) {
             [Some(old), Some(new)] if slot.hidden && old == new => "fence".to_owned(),
-            [Some(old), Some(new)] => format!("update {}: {old} -> {new}", slot.name),
-            [Some(value), None] => format!("read {} = {value}", slot.name),
-            [None, value] => format!("write {} = {}", slot.name, value.unwrap_or_default()),
+            [Some(old), Some(new)] => format!("{update} {}: {old} -> {new}", slot.name),
+            [Some(value), None] => format!("{read} {} = {value}", slot.name),
+            [None, value] => format!("{write} {} = {}", slot.name, value.unwrap_or_default()),
         }
     }
 
@@ -108,7 +110,7 @@ impl<'a> Trace<'a> {
                 (style::STRONG, self.naming.thread(event.thread).to_owned()),
                 (style::PLAIN, self.naming.labelled_line(event.thread, event.place)),
                 (style::PLAIN, self.naming.source_line(position)),
-                (style::PLAIN, self.action(event)),
+                (style::PLAIN, self.action(event, VERBS)),
                 (style::WARY, self.weakness(event).unwrap_or_default()),
             ]);
         }

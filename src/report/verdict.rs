@@ -1,13 +1,14 @@
 //! All that `check` says of one file, as text and as JSON.
 
+use super::coverage::{self, Gap};
 use super::doubt::Reason;
 use super::fault::Account;
+use super::graph::Graph;
 use super::json::{self, Record, Step, Violation};
 use super::trace::Trace;
 use super::{Naming, Text, count, counted, diagnostic, list, model_name, note, style};
 use crate::certificate::Evidence;
 use crate::decide::{Counterexample, Decision, Doubt, Verdict, claims};
-use crate::explain::coverage::{self, Gap};
 use crate::front::{CauseKind, Compiled, Diagnostic, Format};
 use crate::limits::Budget;
 use crate::program::Model;
@@ -193,7 +194,14 @@ impl Report {
         let trace = Trace::new(naming, &counterexample.run);
         let account = Account::new(&trace, self.model, &counterexample.fault);
         self.record.trace = Some(trace.events.iter().map(|event| Step::new(&trace, event)).collect());
-        let story = account.story(&trace);
+        let mut story = account.story(&trace);
+        if self.model != Model::Sc {
+            story.line("");
+            Graph::new(&trace, &account)
+                .under_sc(naming, self.model)
+                .iter()
+                .for_each(|sentence| _ = story.line(sentence));
+        }
         (account, story)
     }
 

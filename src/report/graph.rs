@@ -1,4 +1,4 @@
-//! The execution graph of a run, whether SC allows it, and its DOT form.
+//! The execution graph of a run, and whether SC allows it.
 //!
 //! Invariant: nodes come in the order of the run, initial writes first. Only immediate edges are listed.
 
@@ -6,11 +6,12 @@ use std::collections::{BTreeMap, BTreeSet, VecDeque};
 use std::fmt::Write;
 use std::ops::Bound::{Excluded, Unbounded};
 
+use super::Naming;
+use super::fault::Account;
+use super::trace::{Action, Trace};
+use crate::front::Format;
 use crate::machine::Stamp;
-use crate::program::Loc;
-use crate::report::escape;
-use crate::report::fault::Account;
-use crate::report::trace::{Action, Trace};
+use crate::program::{Expr, Loc, Mark, Model};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Relation {
@@ -90,11 +91,9 @@ impl Graph {
         }
         let first = nodes.len();
         for (event, number) in trace.events.iter().zip(1..) {
-            let action = trace.action(event);
-            let short = [("read ", "R"), ("write ", "W"), ("update ", "RMW")];
-            let text = short.iter().find_map(|(verb, letter)| Some(format!("{letter} {}", action.strip_prefix(verb)?)));
+            let text = trace.action(event, ["R", "W", "RMW"]);
             let stale = matches!(event.action, Action::Access(access) if trace.missed(&access).is_some());
-            nodes.push(Node { column: column(event.thread), step: Some(number), text: text.unwrap_or(action), stale });
+            nodes.push(Node { column: column(event.thread), step: Some(number), text, stale });
         }
 
         let mut edges = Vec::new();
@@ -128,8 +127,36 @@ impl Graph {
         Graph { threads: threads.iter().map(|&thread| naming.thread(thread).to_owned()).collect(), nodes, edges, cycle }
     }
 
+    /// Whether SC could have produced this run under `model`. The first sentence answers, and the rest qualify it.
+    pub fn under_sc(&self, naming: &Naming, model: Model) -> Vec<String> {
+        if model == Model::Sc {
+            return vec!["SC produced this run: every read takes the latest write.".to_owned()];
+        }
+        if let Some(cycle) = self.cycle_text() {
+            return vec![
+            format!("SC could not have produced this run: no interleaving has the cycle {cycle}."),
+            "Its edges are po (program order), rf (reads from), mo (modification order) and fr (read, then overwritten)."
+                .to_owned(),
+        ];
+        }
+        let program = &naming.compiled.program;
+        let atomic = naming.compiled.source.format == Format::PlusCal
+            || program.constraint != Expr::Const(1)
+            || program.threads.iter().flat_map(|thread| &thread.code).any(|line| line.mark == Mark::Inner);
+        let caveats = [
+            (atomic, "That takes each access as a step of its own. `--model sc` runs a whole atomic step at once."),
+            (
+                self.edges.iter().any(|edge| edge.relation == Relation::Race),
+                "`--model sc` does not look for races, though.",
+            ),
+        ];
+        let sentence = "SC could have produced this run: it needs no weak memory.";
+        let caveats = caveats.into_iter().filter(|(applies, _)| *applies).map(|(_, caveat)| caveat);
+        [sentence].into_iter().chain(caveats).map(str::to_owned).collect()
+    }
+
     /// Such as `1 -po-> 3 -fr-> 4 -po-> 6 -fr-> 1`, in the numbers of the steps.
-    pub fn cycle_text(&self) -> Option<String> {
+    fn cycle_text(&self) -> Option<String> {
         let step = |node: usize| self.nodes[node].step.unwrap_or(0);
         let mut text = step(self.cycle.first()?.from).to_string();
         for edges in self.cycle.chunk_by(|a, b| a.relation == b.relation && a.relation != Relation::Rf) {
@@ -137,45 +164,6 @@ impl Graph {
         }
         Some(text)
     }
-
-    pub fn dot(&self, title: &str) -> String {
-        let mut dot = format!("digraph execution {{\n  label={}; labelloc=t; newrank=true;\n", quoted(title));
-        dot += "  node [shape=plaintext, fontname=monospace];\n  edge [fontsize=11];\n";
-        let mut clusters = vec![String::new(); self.threads.len() + 1];
-        for (index, node) in self.nodes.iter().enumerate() {
-            let text = node.step.map_or(node.text.clone(), |step| format!("{step}: {}", node.text));
-            let colour = if node.stale { format!(", fontcolor=\"{}\"", Relation::Fr.colour()) } else { String::new() };
-            _ = writeln!(clusters[node.column.map_or(0, |c| c + 1)], "    n{index} [label={}{colour}];", quoted(&text));
-        }
-        let names = ["initial writes"].into_iter().chain(self.threads.iter().map(String::as_str));
-        for (index, (name, nodes)) in names.zip(clusters).enumerate().filter(|(_, (_, nodes))| !nodes.is_empty()) {
-            _ = writeln!(
-                dot,
-                "  subgraph cluster{index} {{\n    label={}; color=lightgray;\n{nodes}  }}",
-                quoted(name)
-            );
-        }
-        for &Edge { from, to, relation } in &self.edges {
-            let (name, colour) = (relation.name(), relation.colour());
-            let style = match relation {
-                Relation::Po => "weight=100",
-                Relation::Rf => "style=dashed",
-                Relation::Mo => "style=dotted, penwidth=2",
-                Relation::Fr => "style=dotted, constraint=false",
-                Relation::Race => "dir=both",
-            };
-            _ = writeln!(
-                dot,
-                "  n{from} -> n{to} [label={name}, color=\"{colour}\", fontcolor=\"{colour}\", {style}];"
-            );
-        }
-        dot + "}\n"
-    }
-}
-
-/// A DOT string. Graphviz expands both backslash sequences and HTML entities in a label.
-fn quoted(text: &str) -> String {
-    format!("\"{}\"", escape(text).replace('\\', "\\\\").replace('"', "\\\"").replace('&', "&amp;"))
 }
 
 /// A shortest cycle through some node that lies on one, from its earliest node. `edges` are sorted.
