@@ -87,7 +87,7 @@ fn heading(text: &mut Text, title: &str) {
 }
 
 fn sentences(text: &mut Text, sentences: impl IntoIterator<Item = impl std::fmt::Display>) {
-    sentences.into_iter().for_each(|sentence| _ = text.line(format_args!("  {sentence}")));
+    text.lines(sentences.into_iter().map(|sentence| format!("  {sentence}")));
 }
 
 fn bullets(text: &mut Text, (items, more): (&[String], Option<String>)) {
@@ -140,8 +140,7 @@ fn run(text: &mut Text, story: &Story) {
     for (number, own, style, line) in &rows {
         row(text, number, &widths, |column| (*style, if column == *own { line } else { "" }));
     }
-    text.line("").line("At the end:").append(&story.ending).line("");
-    story.under_sc.iter().for_each(|sentence| _ = text.line(sentence));
+    text.line("").line("At the end:").append(&story.ending).line("").lines(&story.under_sc);
 }
 
 /// A cell that is too wide runs on over the empty ones to its right.

@@ -150,7 +150,11 @@ impl Graph {
                 "`--model sc` does not look for races, though.",
             ),
         ];
-        let sentence = "SC could have produced this run: it needs no weak memory.";
+        let backward = |edge: &Edge| edge.to < edge.from;
+        let sentence = match self.edges.iter().any(backward) {
+            true => "SC could have produced this run, with its steps in another order: it needs no weak memory.",
+            false => "SC could have produced this run: it needs no weak memory.",
+        };
         let caveats = caveats.into_iter().filter(|(applies, _)| *applies).map(|(_, caveat)| caveat);
         [sentence].into_iter().chain(caveats).map(str::to_owned).collect()
     }

@@ -73,6 +73,10 @@ impl Text {
         self
     }
 
+    pub fn lines(&mut self, lines: impl IntoIterator<Item: Display>) -> &mut Self {
+        lines.into_iter().fold(self, Text::line)
+    }
+
     pub fn append(&mut self, other: &Text) -> &mut Self {
         self.0.push_str(&other.0);
         self

@@ -69,16 +69,12 @@ impl Statement {
         let mut text = Text::default();
         for Theorem { statement, meaning, states } in &self.theorems {
             text.plain("  ").styled(style::STRONG, unqualified(statement)).line("").line(format_args!("    {meaning}"));
-            for state in states {
-                text.line(format_args!("    - {state}"));
-            }
+            text.lines(states.iter().map(|state| format!("    - {state}")));
         }
         for (heading, items) in [("As read:", &self.assumptions), ("Not covered:", &self.not_covered)] {
             if !items.is_empty() {
                 text.plain("  ").styled(style::STRONG, heading).line("");
-            }
-            for item in items {
-                text.line(format_args!("    - {item}"));
+                text.lines(items.iter().map(|item| format!("    - {item}")));
             }
         }
         text

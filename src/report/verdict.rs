@@ -8,7 +8,7 @@ use super::json::{self, Record, Step, Violation};
 use super::trace::Trace;
 use super::{Naming, Text, count, counted, diagnostic, list, model_name, note, style};
 use crate::certificate::Evidence;
-use crate::decide::{Counterexample, Decision, Doubt, Verdict, claims};
+use crate::decide::{Counterexample, Decision, Doubt, Fault, Verdict, claims};
 use crate::front::{CauseKind, Compiled, Diagnostic, Format};
 use crate::limits::Budget;
 use crate::program::Model;
@@ -173,10 +173,14 @@ impl Report {
     }
 
     fn refuted(&mut self, naming: &Naming, counterexample: &Counterexample) {
-        let (account, story) = self.tell(naming, counterexample);
+        let trace = Trace::new(naming, &counterexample.run);
+        let account = self.tell(&trace, &counterexample.fault);
         let line = naming.line(account.position);
         self.headline("unsafe", style::BAD).line(format_args!(": {} ({line})", account.summary));
-        self.text.line("").append(&story);
+        self.text.line("").append(&account.story(&trace));
+        if self.model != Model::Sc {
+            self.text.line("").lines(Graph::new(&trace, &account).under_sc(naming, self.model));
+        }
         self.record.violation = Some(Violation::new(naming, &account));
     }
 
@@ -185,24 +189,16 @@ impl Report {
         let Doubt::Racy(witness, _) = doubt else { return None };
         let races = claims::write_race();
         let race = Counterexample::new(naming.compiled, Model::Sra, &races, witness, &Budget::unlimited()).ok()?;
-        let (account, story) = self.tell(naming, &race);
+        let trace = Trace::new(naming, &race.run);
+        let account = self.tell(&trace, &race.fault);
         self.record.race = Some(Violation::new(naming, &account));
-        Some(story)
+        Some(account.story(&trace))
     }
 
-    fn tell(&mut self, naming: &Naming, counterexample: &Counterexample) -> (Account, Text) {
-        let trace = Trace::new(naming, &counterexample.run);
-        let account = Account::new(&trace, self.model, &counterexample.fault);
-        self.record.trace = Some(trace.events.iter().map(|event| Step::new(&trace, event)).collect());
-        let mut story = account.story(&trace);
-        if self.model != Model::Sc {
-            story.line("");
-            Graph::new(&trace, &account)
-                .under_sc(naming, self.model)
-                .iter()
-                .for_each(|sentence| _ = story.line(sentence));
-        }
-        (account, story)
+    /// Puts the run in the record, and says what is wrong at its end.
+    fn tell(&mut self, trace: &Trace, fault: &Fault) -> Account {
+        self.record.trace = Some(trace.events.iter().map(|event| Step::new(trace, event)).collect());
+        Account::new(trace, self.model, fault)
     }
 
     fn unknown(&mut self, reason: Reason, evidence: Option<Text>) {
