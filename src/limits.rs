@@ -29,6 +29,8 @@ pub enum Phase {
     Searching,
     Exploring,
     Checking,
+    /// Compiling what the cache lacks of the Coq library.
+    Building,
     Replaying,
 }
 
@@ -111,7 +113,8 @@ impl Budget {
 
     pub fn phase(&self) -> Phase {
         use Phase::*;
-        [Reading, Tables, Sampling, Searching, Exploring, Checking, Replaying][usize::from(self.phase.load(Relaxed))]
+        let phases = [Reading, Tables, Sampling, Searching, Exploring, Checking, Building, Replaying];
+        phases[usize::from(self.phase.load(Relaxed))]
     }
 }
 

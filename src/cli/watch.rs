@@ -122,7 +122,7 @@ impl Watcher<'_> {
             }
             if let Some(limit) = self.overdue(resident) {
                 self.budget.interrupt();
-                if self.budget.phase() == Phase::Replaying {
+                if matches!(self.budget.phase(), Phase::Building | Phase::Replaying) {
                     let _ = receiver.recv_timeout(TIDYING);
                 }
                 return Err(limit.into());
@@ -156,6 +156,7 @@ impl Watcher<'_> {
             Phase::Searching => ("searching", &*counts),
             Phase::Exploring => ("exploring forward", ""),
             Phase::Checking => ("checking the certificate", ""),
+            Phase::Building => ("preparing the Coq library, which is slow the first time", ""),
             Phase::Replaying => ("replaying in Coq", ""),
         };
         format!("{phase}{counts}, {} MB, {} s: {}", resident >> 20, budget.elapsed().as_secs(), escape(self.label))

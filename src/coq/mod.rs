@@ -72,7 +72,7 @@ pub fn export(certificate: &Certificate, folder: &Path) -> Result<Vec<String>, E
 
 /// Compiles all of `coq/` into the cache, and returns the folder of its root, `Sracert`.
 pub fn compile_theory(jobs: usize, budget: &Budget) -> Result<PathBuf, Error> {
-    budget.enter(Phase::Replaying);
+    budget.enter(Phase::Building);
     let coq = Compiler::find(Path::new(COQC), budget)?;
     let cache = cache::usual_folder().ok_or(Error::NoCache)?;
     Ok(cache::fill(&modules::whole_theory(), &cache, &coq, jobs, budget)?.join(modules::THEORY_ROOT.folder))
@@ -80,7 +80,7 @@ pub fn compile_theory(jobs: usize, budget: &Budget) -> Result<PathBuf, Error> {
 
 /// Proves every claim in Coq, with up to `jobs` processes.
 pub fn replay(certificate: &Certificate, jobs: usize, budget: &Budget) -> Result<Replayed, Error> {
-    budget.enter(Phase::Replaying);
+    budget.enter(Phase::Building);
     // A part has to work the tables out again, so cut only as finely as keeps every job busy to the end.
     let proof = Proof::of(certificate, if jobs > 1 { jobs.saturating_mul(2) } else { 1 });
     run(proof, &Compiler::find(Path::new(COQC), budget)?, cache::usual_folder().as_deref(), jobs, budget)
@@ -88,6 +88,7 @@ pub fn replay(certificate: &Certificate, jobs: usize, budget: &Budget) -> Result
 
 fn run(proof: Proof, coq: &Compiler, cache: Option<&Path>, jobs: usize, budget: &Budget) -> Result<Replayed, Error> {
     let theory = cache::provide(&modules::theory_for(&proof.modules), cache, coq, jobs, budget)?;
+    budget.enter(Phase::Replaying);
     let scratch = scratch_folder()?;
     // The theorems import all else, so they print last.
     let mut printed = (String::new(), String::new());

@@ -54,19 +54,20 @@ fn shortest_first(texts: impl IntoIterator<Item = String>) -> Vec<String> {
     sorted.into_iter().map(|(_, text)| text).collect()
 }
 
-/// What each renaming does to the threads, such as `(P(0) <-> P(1))`.
+/// What each renaming does to the threads, as its cycles, such as `(A <-> B, C -> D -> E -> C)`.
 fn renamings(naming: &Naming, basis: &Basis) -> Vec<String> {
     shortest_first(basis.renamings.iter().filter_map(|renaming| {
-        let image = |thread: Tid| renaming.threads[thread.index()].0;
-        let moves = naming.compiled.program.tids().filter_map(|thread| {
-            let (from, to) = (naming.thread(thread), naming.thread(image(thread)));
-            match image(image(thread)) == thread {
-                true => (thread < image(thread)).then(|| format!("{from} <-> {to}")),
-                false => Some(format!("{from} -> {to}")),
-            }
+        let cycles = naming.compiled.program.tids().filter_map(|first| {
+            let next = |thread: &Tid| Some(renaming.threads[thread.index()].0).filter(|&image| image != first);
+            let cycle: Vec<Tid> = std::iter::successors(Some(first), next).collect();
+            let names: Vec<&str> = cycle.iter().map(|&thread| naming.thread(thread)).collect();
+            (cycle.len() > 1 && cycle.iter().all(|&thread| first <= thread)).then(|| match names[..] {
+                [a, b] => format!("{a} <-> {b}"),
+                _ => format!("{} -> {}", names.join(" -> "), names[0]),
+            })
         });
-        let moves: Vec<String> = moves.collect();
-        (!moves.is_empty()).then(|| format!("({})", moves.join(", ")))
+        let cycles: Vec<String> = cycles.collect();
+        (!cycles.is_empty()).then(|| format!("({})", cycles.join(", ")))
     }))
 }
 

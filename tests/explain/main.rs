@@ -116,6 +116,14 @@ fn assumptions_in_the_code_are_named() {
 }
 
 #[test]
+fn a_rotation_is_told_as_a_cycle() {
+    let ring =
+        "shared token[3] = 0; thread P(i in 0..3) { token[i] := 1; r := token[(i + 1) % 3]; assert token[i] == 1; }";
+    let text = Desk::checked(ring, 0).explain("");
+    assert!(text.contains("(P(0) -> P(1) -> P(2) -> P(0))"), "{text}");
+}
+
+#[test]
 fn long_values_go_by_short_names() {
     let model = r#"---- MODULE M ----
         (* --algorithm M {
