@@ -26,10 +26,14 @@ impl Diagnostic {
     }
 
     pub fn at(files: &Files, position: Position, message: impl Into<String>) -> Diagnostic {
+        Diagnostic::general(message).placed(files, position)
+    }
+
+    pub fn placed(self, files: &Files, position: Position) -> Diagnostic {
         let text = &files.get(position.file).text;
         let line_text = text.lines().nth(position.line.saturating_sub(1) as usize).unwrap_or("").to_owned();
         let site = Site { path: files.path(position.file), position, line_text };
-        Diagnostic { site: Some(Box::new(site)), ..Diagnostic::general(message) }
+        Diagnostic { site: Some(Box::new(site)), ..self }
     }
 
     pub fn with_help(self, help: impl Into<String>) -> Diagnostic {

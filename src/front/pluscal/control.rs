@@ -2,9 +2,10 @@
 //!
 //! Invariant: every cycle in the graph passes a label.
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::halt::{Halt, Reading, check_arity};
+use super::renaming;
 use super::syntax::{Action, Algorithm, Declaration, Expr, Routine, Statement};
 use super::value::Name;
 use crate::front::{Diagnostic, Position};
@@ -102,16 +103,21 @@ impl<'a> Control<'a> {
         let pc = Variable { name: pc.clone(), translated: pc, declaration: None, body: None, per_process: several };
         control.variables.push(pc);
         control.declare(algorithm.variables.iter(), None, false)?;
+        let procedures =
+            algorithm.procedures.iter().enumerate().rev().map(|entry| (&*entry.1.head.name, entry)).collect();
         for (index, routine) in algorithm.procedures.iter().chain(&algorithm.processes).enumerate() {
             let is_process = index >= algorithm.procedures.len();
             let per_process = if is_process { routine.head.each } else { several };
             let variables =
                 control.declare(routine.params.iter().chain(&routine.variables), Some(index), per_process)?;
-            let mut builder = Builder { control: &mut control, algorithm, body: index, is_process, gotos: Vec::new() };
+            let mut builder =
+                Builder { control: &mut control, procedures: &procedures, body: index, is_process, gotos: Vec::new() };
             let entry = builder.routine(routine)?;
             control.bodies.push(Body { routine, is_process, entry, variables });
         }
-        control.rename();
+        renaming::rename(&mut control);
+        let names = control.variables.iter().map(|variable| variable.translated.clone());
+        control.by_name = names.zip(VarId::range(control.variables.len())).collect();
         Ok(control)
     }
 
@@ -121,10 +127,10 @@ impl<'a> Control<'a> {
         body: Option<usize>,
         per_process: bool,
     ) -> Reading<Vec<VarId>> {
-        let mut seen = FxHashMap::default();
+        let mut seen = FxHashSet::default();
         let declared = declarations.map(|declaration| {
             let name = declaration.name.clone();
-            if seen.insert(name.clone(), ()).is_some() || matches!(&*name, "pc" | "stack" | "self") {
+            if !seen.insert(name.clone()) || matches!(&*name, "pc" | "stack" | "self") {
                 return Err(Halt::at(declaration.at, format!("the name {name} is taken")));
             }
             let declaration = Some(declaration);
@@ -153,67 +159,12 @@ impl<'a> Control<'a> {
     pub fn find(&self, name: &str) -> Option<VarId> {
         self.by_name.get(name).copied()
     }
-
-    /// Gives clashing names the suffixes that the translator gives them, since invariants are
-    /// written against its output. It takes labels, procedures, processes, their variables and
-    /// parameters in turn, and lengthens each name that is still shared: by `_`, then by the letters
-    /// of its context.
-    fn rename(&mut self) {
-        let context = |body: usize| &*self.bodies[body].routine.head.name;
-        let mut names: Vec<(u8, &str, String, usize)> = Vec::new();
-        for (index, variable) in self.variables.iter().enumerate() {
-            let rank = variable.body.map(|body| &self.bodies[body]).map_or(0, |body| match body.is_process {
-                true => 4,
-                false if index < body.variables[0].index() + body.routine.params.len() => 6,
-                false => 5,
-            });
-            names.push((rank, variable.body.map_or("", context), variable.name.to_string(), index));
-        }
-        let mut labels: Vec<_> = self.nodes.iter().enumerate().collect();
-        labels.sort_by_key(|(_, node)| (node.body, node.at));
-        for (index, node) in labels {
-            match &node.op {
-                Op::Label(label) if !matches!(&*label.name, "Done" | "Error") => {
-                    names.push((1, context(node.body), label.name.to_string(), index));
-                }
-                _ => {}
-            }
-        }
-        for body in self.bodies.iter().filter(|body| !body.is_process || body.routine.head.value.is_some()) {
-            names.push((2 + u8::from(body.is_process), "", body.routine.head.name.to_string(), 0));
-        }
-        names.sort_by_key(|entry| entry.0);
-        let mut counts: FxHashMap<String, usize> = FxHashMap::default();
-        names.iter().for_each(|entry| *counts.entry(entry.2.clone()).or_default() += 1);
-        let mut renamed = Vec::new();
-        for (rank, context, mut name, index) in names.into_iter().filter(|entry| entry.0 > 0) {
-            *counts.entry(name.clone()).or_default() -= 1;
-            let mut suffix = std::iter::once('_').chain(context.chars());
-            while counts.get(&name).is_some_and(|&count| count > 0) {
-                name.push(suffix.next().unwrap_or(char::from(b'0' + rank)));
-            }
-            *counts.entry(name.clone()).or_default() += 1;
-            renamed.push((rank, Name::from(name), index));
-        }
-        for (rank, name, index) in renamed {
-            match rank {
-                1 => {
-                    if let Op::Label(label) = &mut self.nodes[index].op {
-                        label.translated = name;
-                    }
-                }
-                4.. => self.variables[index].translated = name,
-                _ => {}
-            }
-        }
-        self.by_name =
-            self.variables.iter().map(|v| v.translated.clone()).zip(VarId::range(self.variables.len())).collect();
-    }
 }
 
 struct Builder<'c, 'a> {
     control: &'c mut Control<'a>,
-    algorithm: &'a Algorithm,
+    /// By name, each with its index.
+    procedures: &'c FxHashMap<&'a str, (usize, &'a Routine)>,
     body: usize,
     is_process: bool,
     gotos: Vec<(NodeId, &'a Name)>,
@@ -295,11 +246,11 @@ impl<'a> Builder<'_, 'a> {
     }
 
     fn procedure(&self, name: &str, arguments: usize, at: Position) -> Reading<usize> {
-        let names = || self.algorithm.procedures.iter().map(|procedure| &*procedure.head.name);
-        let index = names().position(|known| known == name).ok_or_else(|| {
-            Halt::with(at, Diagnostic::general(format!("there is no procedure {name}")).suggesting(name, names()))
+        let &(index, procedure) = self.procedures.get(name).ok_or_else(|| {
+            let known = self.procedures.keys().copied();
+            Halt::with(at, Diagnostic::general(format!("there is no procedure {name}")).suggesting(name, known))
         })?;
-        check_arity(name, self.algorithm.procedures[index].params.len(), arguments, at)?;
+        check_arity(name, procedure.params.len(), arguments, at)?;
         Ok(index)
     }
 }

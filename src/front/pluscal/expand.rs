@@ -1,5 +1,7 @@
 //! Expands macros.
 
+use rustc_hash::FxHashMap;
+
 use super::halt::{Halt, Reading, check_arity, most};
 use super::syntax::{Action, Algorithm, Expr, Kind, Routine, Statement};
 use super::value::Name;
@@ -7,7 +9,8 @@ use crate::front::most::NESTING;
 use crate::front::{Diagnostic, Position};
 
 pub fn expand(algorithm: &mut Algorithm) -> Reading<()> {
-    let mut expander = Expander { macros: &algorithm.macros, size: 0 };
+    let macros = algorithm.macros.iter().rev().map(|routine| (&*routine.head.name, routine)).collect();
+    let mut expander = Expander { macros, size: 0 };
     for routine in algorithm.procedures.iter_mut().chain(&mut algorithm.processes) {
         routine.body = expander.block(&routine.body, None, 0)?;
     }
@@ -15,7 +18,7 @@ pub fn expand(algorithm: &mut Algorithm) -> Reading<()> {
 }
 
 struct Expander<'a> {
-    macros: &'a [Routine],
+    macros: FxHashMap<&'a str, &'a Routine>,
     size: usize,
 }
 
@@ -40,8 +43,8 @@ impl Expander<'_> {
             self.grow(depth, *at)?;
             let exprs = exprs.iter().map(|expr| self.expr(expr, arguments, 0)).collect::<Reading<Vec<_>>>()?;
             if let Action::Macro(name) = action {
-                let callee = self.macros.iter().find(|known| known.head.name == *name).ok_or_else(|| {
-                    let known = self.macros.iter().map(|known| &*known.head.name);
+                let callee = *self.macros.get(&**name).ok_or_else(|| {
+                    let known = self.macros.keys().copied();
                     Halt::with(*at, Diagnostic::general(format!("there is no macro {name}")).suggesting(name, known))
                 })?;
                 check_arity(name, callee.params.len(), exprs.len(), *at)?;

@@ -69,10 +69,7 @@ impl Halt {
     pub fn into_error(self, files: &Files) -> Error {
         match self {
             Halt::Refused(None, diagnostic) => Error::Input(*diagnostic),
-            Halt::Refused(Some(position), diagnostic) => Error::Input(Diagnostic {
-                help: diagnostic.help,
-                ..Diagnostic::at(files, position, diagnostic.message)
-            }),
+            Halt::Refused(Some(position), diagnostic) => Error::Input(diagnostic.placed(files, position)),
             Halt::Limit(limit) => Error::Limit(limit),
             Halt::Dead | Halt::Reshape(_) | Halt::Recode(..) | Halt::Undefined(_) => {
                 unreachable!("each is caught by the pass that raises it")

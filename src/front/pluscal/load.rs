@@ -71,7 +71,7 @@ impl Loader<'_> {
         for (name, at) in module.constants {
             let message = format!("the constant {name} has no value: give it one in the .cfg, or with -D {name}=VALUE");
             if !self.spec.definitions.contains_key(&name) {
-                self.spec.constants.push(name.clone());
+                self.spec.constants.insert(name.clone());
                 self.spec.set(name, Expr::refused(message, at));
             }
         }

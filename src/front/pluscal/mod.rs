@@ -2,7 +2,7 @@
 //!
 //! | stage | modules |
 //! |---|---|
-//! | text to a graph of statements | `syntax`, `load`, `spec`, `expand`, `labels`, `control` |
+//! | text to a graph of statements | `syntax`, `load`, `spec`, `expand`, `labels`, `control`, `renaming` |
 //! | variables to slots | `starts`, `uses`, `layout` |
 //! | each step to a tree, and each slot to its values and its home | `eval`, `analysis`, `store` |
 //! | trees to code, and invariants to clauses | `live`, `order`, `emit`, `clauses`, `assemble` |
@@ -27,6 +27,7 @@ mod load;
 mod lower;
 mod order;
 mod remarks;
+mod renaming;
 mod spec;
 mod starts;
 mod store;

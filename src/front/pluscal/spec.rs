@@ -2,7 +2,7 @@
 //!
 //! Invariant: each entry of the configuration is honoured, refused, or named in a note.
 
-use indexmap::IndexMap;
+use indexmap::{IndexMap, IndexSet};
 use rustc_hash::FxBuildHasher;
 
 use super::halt::{Halt, Reading};
@@ -21,7 +21,7 @@ pub struct Spec {
     /// Constants are here too, defined as their values.
     pub definitions: IndexMap<Name, Definition, FxBuildHasher>,
     /// The declared constants, and the definitions that were given a value.
-    pub constants: Vec<Name>,
+    pub constants: IndexSet<Name, FxBuildHasher>,
     pub assumptions: Vec<Expr>,
     /// Each is the name of a definition.
     pub invariants: Vec<Expr>,
@@ -89,8 +89,8 @@ impl Spec {
             let itself = body.kind == Kind::Literal(Value::Model(name));
             return if itself { Ok(()) } else { Err(self.unknown(what, &mention)) };
         }
-        if params.is_empty() && !self.constants.contains(&name) && &*name != "defaultInitValue" {
-            self.constants.push(name.clone());
+        if params.is_empty() && &*name != "defaultInitValue" {
+            self.constants.insert(name.clone());
         }
         self.definitions.insert(name.clone(), Definition { name, params, at: body.at, body });
         Ok(())

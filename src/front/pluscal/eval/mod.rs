@@ -4,6 +4,7 @@
 //! Invariant: where TLC would stop with an error, the evaluation records a check that fails.
 
 mod bits;
+mod calls;
 mod functions;
 mod operators;
 mod primitives;
@@ -13,6 +14,7 @@ mod sets;
 mod state;
 mod step;
 mod sym;
+mod waiting;
 
 use std::rc::Rc;
 

@@ -1,13 +1,10 @@
 //! Runs one step of one process along each of its paths.
-//!
-//! Procedures are inlined: a [`Point`] holds the whole call stack.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::rc::Rc;
 
 use super::state::{Flow, Target, View};
-use super::{Binding, Evaluator, Member, Run, Scope, Sym};
-use crate::front::Position;
+use super::{Binding, Evaluator, Run, Scope, Sym};
 use crate::front::pluscal::control::{Node, NodeId, Op, PC};
 use crate::front::pluscal::domain::Domain;
 use crate::front::pluscal::halt::{Halt, Reading, most};
@@ -42,14 +39,14 @@ pub struct Outcome {
 }
 
 /// The state of one path, beside the [`Run`].
-struct Walk<'p, 'a> {
-    process: &'p Process,
-    stack: Vec<NodeId>,
+pub(super) struct Walk<'p, 'a> {
+    pub process: &'p Process,
+    pub stack: Vec<NodeId>,
     /// The last is the innermost `with`.
     scopes: Vec<Scope<'a>>,
-    marks: usize,
+    pub marks: usize,
     /// The mark before the first choice since the last write, and the number of writes until then.
-    choice: Option<(usize, usize)>,
+    pub choice: Option<(usize, usize)>,
 }
 
 /// How a statement ends: at the next one, or with the path's leaf.
@@ -102,7 +99,7 @@ impl<'a> Evaluator<'a> {
         Ok(Outcome { tree: Tree::from_paths(&paths, 0), exits, touched, guarded_by })
     }
 
-    fn scope_of(&self, body: usize, process: &Process) -> Scope<'a> {
+    pub(super) fn scope_of(&self, body: usize, process: &Process) -> Scope<'a> {
         let mut scope = Scope::default();
         for &variable in &self.control.bodies[body].variables {
             scope = scope.with(&self.control.variable(variable).name, Binding::Own(variable));
@@ -157,7 +154,7 @@ impl<'a> Evaluator<'a> {
         values.into_iter().map(|(slot, value)| Ok((slot, self.narrow(&value, self.run.at)?))).collect()
     }
 
-    fn assignments(&mut self) -> Reading<Assignments> {
+    pub(super) fn assignments(&mut self) -> Reading<Assignments> {
         let mut assignments = Vec::new();
         for (slot, value) in self.registers(true)? {
             let term = self.number(slot, &value);
@@ -171,7 +168,7 @@ impl<'a> Evaluator<'a> {
         self.is_true(&condition)
     }
 
-    fn is_true(&mut self, condition: &Sym) -> Reading<bool> {
+    pub(super) fn is_true(&mut self, condition: &Sym) -> Reading<bool> {
         let condition = self.narrow(condition, self.run.at)?;
         let test: Term = self.test(&condition);
         self.decide(test)
@@ -254,133 +251,5 @@ impl<'a> Evaluator<'a> {
             Err(Halt::Undefined(failure)) => Ok(Binding::Undefined(*failure)),
             value => value.map(Binding::Value),
         }
-    }
-
-    /// How many writes of the path stand, whatever follows.
-    fn writes(&self, walk: &Walk<'_, 'a>) -> usize {
-        let stands = |slot: &&SlotId| !walk.process.atomic && self.store.is_shared(**slot);
-        self.run.written.keys().filter(stands).count()
-    }
-
-    fn mark(&mut self, walk: &mut Walk<'_, 'a>) -> Reading<usize> {
-        walk.marks += 1;
-        self.run.record(Act::Mark, 0).map(|()| walk.marks - 1)
-    }
-
-    fn choose(&mut self, options: usize, walk: &mut Walk<'_, 'a>) -> Reading<usize> {
-        let writes = self.writes(walk);
-        if writes > 0 && walk.choice.is_none_or(|(_, then)| then < writes) {
-            walk.choice = Some((self.mark(walk)?, writes));
-        }
-        let option = self.run.fork(options);
-        self.run.record(Act::Choose, option).map(|()| option)
-    }
-
-    /// The leaf of a path that can't go on. After a write it tries again from `mark`, or from an open choice.
-    fn stuck(&mut self, mark: Option<usize>, walk: &Walk<'_, 'a>) -> Reading<Act> {
-        let writes = self.writes(walk);
-        let choice = walk.choice.filter(|(_, then)| *then == writes).map(|(mark, _)| mark);
-        Ok(if writes == 0 {
-            Act::Block
-        } else {
-            Act::Wait(mark.into_iter().chain(choice).collect(), self.assignments()?)
-        })
-    }
-
-    /// What `attempt` gives once it succeeds, or else the path's leaf.
-    fn wait<T>(
-        &mut self,
-        walk: &mut Walk<'_, 'a>,
-        attempt: impl Fn(&mut Self) -> Reading<Option<T>>,
-    ) -> Reading<Result<T, Act>> {
-        if self.writes(walk) == 0 {
-            return Ok(attempt(self)?.ok_or(Act::Block));
-        }
-        // The first attempt shares the step's reads. If it used any, later attempts must read afresh.
-        self.run.earlier = self.run.values.keys().copied().filter(|&slot| self.store.is_shared(slot)).collect();
-        self.run.used_earlier = false;
-        let mut mark = self.mark(walk)?;
-        let mut result = attempt(self)?;
-        if result.is_none() && self.run.used_earlier {
-            self.run.earlier = self.run.values.keys().copied().filter(|&slot| self.store.is_shared(slot)).collect();
-            self.run.reads_afresh = true;
-            mark = self.mark(walk)?;
-            result = attempt(self)?;
-        }
-        self.run.earlier.clear();
-        self.run.reads_afresh = false;
-        Ok(match result {
-            Some(result) => Ok(result),
-            None => Err(self.stuck(Some(mark), walk)?),
-        })
-    }
-
-    /// Chooses the element for `with x \in set`.
-    fn element(&mut self, set: &'a Expr, scope: &Scope<'a>, walk: &mut Walk<'_, 'a>) -> Reading<Result<Sym, Act>> {
-        let (at, spins) = (set.at, self.writes(walk) > 0);
-        let members = self.wait(walk, |this| {
-            let members = this.eval(set, scope).and_then(|set| this.members(&set, at))?;
-            if spins {
-                let some = this.junction(true, members.len(), at, |_, index| Ok(members[index].present.clone()))?;
-                return Ok(this.is_true(&some)?.then_some(members));
-            }
-            Ok((!members.is_empty()).then_some(members))
-        })?;
-        let members = match members {
-            Ok(members) => members,
-            Err(leaf) => return Ok(Err(leaf)),
-        };
-        let Member { present, element } = &members[self.choose(members.len(), walk)?];
-        Ok(if self.is_true(present)? { Ok(element.clone()) } else { Err(self.stuck(None, walk)?) })
-    }
-
-    fn call(
-        &mut self,
-        node: &'a Node<'a>,
-        callee: usize,
-        scope: &Scope<'a>,
-        walk: &mut Walk<'_, 'a>,
-    ) -> Reading<NodeId> {
-        let arguments = self.each(node.exprs, scope)?;
-        let mut after = node.next[0];
-        while matches!(self.control.node(after).op, Op::Leave | Op::Goto) {
-            after = self.control.node(after).next[0];
-        }
-        match self.control.node(after).op {
-            Op::Return => self.leave(node.body, node.at)?,
-            _ => walk.stack.push(after),
-        }
-        let body = &self.control.bodies[callee];
-        if walk.stack.iter().any(|&label| self.control.node(label).body == callee) {
-            let message = format!(
-                "this call of {} is recursive, which is supported only before a `return`",
-                body.routine.head.name
-            );
-            return Err(Halt::at(node.at, message));
-        }
-        let (params, locals) = body.variables.split_at(arguments.len());
-        let assignments: Vec<(Target, Sym)> = params.iter().map(|&param| self.own(param)).zip(arguments).collect();
-        self.assign(&assignments, node.at)?;
-        let inner = self.scope_of(callee, walk.process);
-        for &local in locals {
-            let value =
-                match self.control.variable(local).declaration.and_then(|declaration| declaration.value.as_ref()) {
-                    Some(value) => self.eval(value, &inner)?,
-                    None => Sym::Const(Value::unset()),
-                };
-            self.assign(&[(self.own(local), value)], node.at)?;
-        }
-        Ok(body.entry)
-    }
-
-    /// Gives a procedure's variables the values that they had before the call: with no recursion, their first ones.
-    fn leave(&mut self, procedure: usize, at: Position) -> Reading<()> {
-        let mut assignments = Vec::new();
-        for &variable in &self.control.bodies[procedure].variables {
-            let (target, first) = (self.own(variable), Sym::Const(self.layout.first[variable.index()].clone()));
-            let value = target.1.iter().try_fold(first, |whole, id| self.apply(&whole, id, at))?;
-            assignments.push((target, value));
-        }
-        self.assign(&assignments, at)
     }
 }
