@@ -5,6 +5,7 @@
 
 mod block;
 mod claims;
+mod races;
 #[cfg(test)]
 mod tests;
 
@@ -15,6 +16,7 @@ use rustc_hash::FxBuildHasher;
 
 pub use block::Block;
 pub use claims::describe;
+use races::Races;
 
 use crate::certificate::{Basis, Certificate, Evidence, Proof};
 use crate::check;
@@ -48,14 +50,6 @@ pub struct Answer {
     pub races: Option<Races>,
     /// It lacks a basis if the model is RA and the test has a write/write race.
     pub certificate: Option<Certificate>,
-}
-
-/// Whether an SRA execution in which all threads finish has a write/write race.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Races {
-    pub at_all: bool,
-    /// Such an execution was found that also passes the filter.
-    pub past_filter: bool,
 }
 
 impl Answer {
@@ -211,28 +205,6 @@ impl Solver<'_> {
             search::Answer::Reachable(_) if write_races => Ok(None),
             search::Answer::Reachable(_) => Err(Doubt::Bug("the two searches disagree on the final states".to_owned())),
         }
-    }
-
-    fn races(&self, query: &Query<'_>, finals: &Finals<'_>) -> Result<Races, Failure> {
-        let summarise = |finals: &Finals<'_>| {
-            let mut raced = finals.states.iter().filter(|(_, state)| state.raced).peekable();
-            let races = Races { at_all: raced.peek().is_some(), past_filter: raced.any(|(row, _)| self.passes(row)) };
-            (races.at_all || finals.complete).then_some(races)
-        };
-        if let Some(races) = summarise(finals) {
-            return Ok(races);
-        }
-        let any_race = Property { write_races: true, ..Property::default() };
-        let any_end = Property { clauses: vec![self.question.ended().clone()], ..Property::default() };
-        for property in [any_end, any_race] {
-            let answer = search::backward(self.program, Model::Sra, &property, &self.request.options, self.budget)?;
-            if let search::Answer::Unreachable { basis, .. } = answer {
-                self.confirm(Model::Sra, property, basis)?;
-                return Ok(Races { at_all: false, past_filter: false });
-            }
-        }
-        // Some run has a race, but it takes exploration to tell whether such a run can finish.
-        summarise(&query.explore(Model::Sra, true, Effort::Moderate, self.budget)?).ok_or(Failure::RaceMayNotFinish)
     }
 
     fn certify(

@@ -52,9 +52,10 @@ impl<'s> Prop<'s> {
     /// How tightly its outermost connective binds.
     fn power(&self) -> u8 {
         match self {
-            Prop::Implies(..) => 0,
             Prop::Any(parts) if !parts.is_empty() => 1,
-            _ => 2,
+            Prop::All(parts) if !parts.is_empty() => 2,
+            Prop::Implies(..) => 3,
+            _ => 4,
         }
     }
 }
@@ -79,7 +80,7 @@ impl Display for Prop<'_> {
             Prop::Any(parts) if parts.is_empty() => return f.write_str("false"),
             Prop::All(parts) => (" /\\ ", parts.iter().collect(), 2),
             Prop::Any(parts) => (" \\/ ", parts.iter().collect(), 1),
-            Prop::Implies(a, b) => (" => ", vec![a, b], 1),
+            Prop::Implies(a, b) => (" => ", vec![a, b], 4),
         };
         for (index, part) in parts.into_iter().enumerate() {
             f.write_str(if index == 0 { "" } else { connective })?;

@@ -59,34 +59,30 @@ impl Question {
 #[derive(Clone, Debug)]
 struct Problem {
     position: Position,
-    message: String,
-    help: Option<&'static str>,
-    /// The name of a function that does not exist.
-    misspelt: Option<String>,
+    diagnostic: Diagnostic,
 }
 
 type Result<T, E = Problem> = std::result::Result<T, E>;
 
 impl Problem {
     fn new(position: Position, message: impl Into<String>) -> Problem {
-        Problem { position, message: message.into(), help: None, misspelt: None }
+        Problem { position, diagnostic: Diagnostic::general(message) }
     }
 
     fn over(position: Position, what: &str, limit: usize) -> Problem {
         Problem::new(position, most::passed(what, limit))
     }
 
-    fn with_help(self, help: &'static str) -> Problem {
-        Problem { help: Some(help), ..self }
+    fn with_help(self, help: &str) -> Problem {
+        Problem { diagnostic: self.diagnostic.with_help(help), ..self }
+    }
+
+    fn suggesting<'a>(self, name: &str, known: impl IntoIterator<Item = &'a str>) -> Problem {
+        Problem { diagnostic: self.diagnostic.suggesting(name, known), ..self }
     }
 
     fn locate(self, files: &Files) -> Diagnostic {
-        let diagnostic =
-            Diagnostic { help: self.help.map(str::to_owned), ..Diagnostic::at(files, self.position, self.message) };
-        match self.misspelt {
-            Some(name) => diagnostic.suggesting(&name, functions::COMMON),
-            None => diagnostic,
-        }
+        self.diagnostic.placed(files, self.position)
     }
 }
 

@@ -1,6 +1,6 @@
 //! What the reader accepts and what that means, beside what it refuses.
 
-use super::{Compiled, Diagnostic, Error, Files, Settings, compile, read};
+use super::{Compiled, Diagnostic, Error, Files, Quantifier, Settings, compile, read};
 use crate::front::{CauseKind, most};
 use crate::limits::Budget;
 use crate::litmus::{Block, Request, solve};
@@ -105,6 +105,7 @@ fn pointers() {
         ("**p = (intptr_t)y; r = *(int **)x == y;", "1 y"),
         ("r = *(x + (*y ^ *y));", "6 6"),
         ("y = x; r = *y;", "6 6"),
+        ("_Atomic(int) *q = x; _Atomic int *s = q; r = *s;", "6 6"),
         ("*p = (void *)0; r = **p;", ""),
         ("r = *(*p + *x);", ""),
     ]);
@@ -120,6 +121,18 @@ fn the_outline_of_a_test() {
     let (_, question) = read(files(text), &Budget::unlimited()).unwrap();
     assert_eq!(question.name, "outline");
     assert_eq!(question.text, "[x]=1 \\/ not (not ([y]=2)) /\\ 0:a=-4 => false");
+}
+
+#[test]
+fn conditions_are_read_as_herds_grammar_has_them() {
+    let kept = |filter: &str| !states(&format!("{} filter {filter}", alone(""))).is_empty();
+    assert!(!kept("x=0 /\\ x=0 => y=1") && kept("(x=0 /\\ x=0) => y=1"));
+    assert!(kept("x=6 \\/ x=6 => y=1") && kept("x=0 => x=0 => y=1") && kept("0:r=*y"));
+    for condition in ["exists (x=1 /\\ y=1) => x=2", "final (x=1 /\\ y=1) => x=2", "(x=1 /\\ y=1) => x=2"] {
+        let (_, question) =
+            read(files(&format!("C t {{}} P0(int *x, int *y) {{}} {condition}")), &Budget::unlimited()).unwrap();
+        assert_eq!((question.quantifier, &*question.text), (Quantifier::Exists, "([x]=1 /\\ [y]=1) => [x]=2"));
+    }
 }
 
 #[test]
@@ -183,6 +196,8 @@ fn what_is_not_modelled_is_refused_by_name_and_position() {
     let cases = [
         ("  rcu_read_lock();", 3, "`rcu_read_lock` is part of RCU"),
         ("r = srcu_read_lock(x);", 5, "RCU"),
+        ("r = __xchg{mb}(x, 1);", 5, "`__xchg`, a primitive"),
+        ("smp_load_acquire(z);", 18, "`z` is no parameter"),
         ("frob(x);", 1, "`frob` is not supported"),
         ("r = x[1];", 6, "arrays"),
         ("r = x->next;", 6, "structures"),
@@ -212,6 +227,7 @@ fn what_is_not_modelled_is_refused_by_name_and_position() {
         );
     }
     assert_eq!(refusal(&alone("smp_load_aquire(x);")).help.unwrap(), "did you mean `smp_load_acquire`?");
+    assert_eq!(refusal("C t {} P0(int *flag) { *flg = 1; }").help.unwrap(), "did you mean `flag`?");
 }
 
 #[test]

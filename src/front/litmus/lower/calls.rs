@@ -37,7 +37,7 @@ fn unknown(name: &str, position: Position) -> Problem {
         Problem::new(position, format!("`{name:.60}` is part of RCU, which is not modelled"))
     } else {
         let problem = Problem::new(position, format!("the function `{name:.60}` is not supported"));
-        Problem { misspelt: Some(name.to_owned()), ..problem }
+        problem.suggesting(name, functions::COMMON)
     }
 }
 

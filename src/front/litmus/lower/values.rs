@@ -170,7 +170,15 @@ impl<'s> Lowering<'_, 's> {
 
     /// The location that `pointer` points at. If it points at none, the thread stops without ending.
     pub(super) fn address(&mut self, pointer: &ast::Expr<'s>) -> Result<Expr<Reg>> {
-        let (position, value) = (pointer.position, self.value(pointer)?);
+        let position = pointer.position;
+        if let Term::Name(name) = pointer.term
+            && name != "NULL"
+            && !self.out.knows(name)
+        {
+            let message = format!("`{name:.60}` is no parameter of this thread, and nothing sets it");
+            return Err(Problem::new(position, message).suggesting(name, self.out.parameters.keys().copied()));
+        }
+        let value = self.value(pointer)?;
         match &value {
             Expr::Apply(..) => self.shared.notes.add(Departure::PointerArithmetic, "*", position),
             Expr::Var(reg) if self.computed.contains(reg) => {

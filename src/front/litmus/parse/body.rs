@@ -68,7 +68,8 @@ impl<'s> Parser<'s> {
     /// Nothing, a declaration or an expression, and then `;`.
     fn simple_statement(&mut self) -> Result<Statement<'s>> {
         let (first, second) = (self.peek(), self.ahead(1));
-        let declares = second.kind == Kind::Word || second.text == "*" && is_type(first.text);
+        let declares =
+            second.kind == Kind::Word || second.text == "*" && is_type(first.text) || first.text == "_Atomic";
         let statement = match first.kind {
             Kind::Symbol if first.text == ";" => Statement::Block(Vec::new()),
             Kind::Word if declares => self.declaration()?,

@@ -157,6 +157,10 @@ impl<'s> Parser<'s> {
             return self.expect(")").map(|()| inner);
         }
         let name = self.name("an expression")?;
+        if name.text.starts_with("__") && self.peek().text == "{" {
+            let message = format!("`{:.60}`, a primitive of herd's macro files, is not supported", name.text);
+            return Err(Problem::new(name.position, message).with_help("call the kernel function that it stands for"));
+        }
         if !self.eat("(") {
             return node(Term::Name(name.text), name.position);
         }

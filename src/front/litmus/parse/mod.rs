@@ -1,16 +1,19 @@
-//! From tokens to a syntax tree: here the outline of a test, and its condition.
+//! From tokens to a syntax tree: here the outline of a test.
 //!
 //! Invariant: no tree is deeper than [`most::NESTING`], so later passes may recurse freely.
 
 mod body;
+mod condition;
+mod cursor;
 mod expression;
 
-use super::ast::{File, Item, Name, Prop, Quantifier, Thread, Value};
+use super::ast::{File, Item, Name, Prop, Thread, Value};
 use super::lex::{Kind, Token, lex};
 use super::{Problem, Result};
 use crate::front::{Position, most};
 
 const INITIALISERS: [&str; 4] = ["ATOMIC_INIT", "ATOMIC64_INIT", "ATOMIC_LONG_INIT", "ATOMIC_VAR_INIT"];
+const AFTER_THREADS: [&str; 5] = ["locations", "filter", "exists", "final", "forall"];
 
 struct Parser<'s> {
     tokens: Vec<Token<'s>>,
@@ -34,82 +37,6 @@ fn no_arrays(position: Position) -> Problem {
 }
 
 impl<'s> Parser<'s> {
-    fn ahead(&self, distance: usize) -> Token<'s> {
-        self.tokens[(self.next + distance).min(self.tokens.len() - 1)]
-    }
-
-    fn peek(&self) -> Token<'s> {
-        self.ahead(0)
-    }
-
-    fn bump(&mut self) -> Token<'s> {
-        let token = self.peek();
-        self.next += 1;
-        token
-    }
-
-    fn eat(&mut self, text: &str) -> bool {
-        let found = self.peek().text == text;
-        self.next += usize::from(found);
-        found
-    }
-
-    fn expected(&self, what: &str) -> Problem {
-        let Token { kind, text, position } = self.peek();
-        let found = if kind == Kind::End { "the end of the file".to_owned() } else { format!("`{text:.60}`") };
-        Problem::new(position, format!("expected {what}, found {found}"))
-    }
-
-    fn expect(&mut self, text: &str) -> Result<()> {
-        if self.eat(text) { Ok(()) } else { Err(self.expected(&format!("`{text}`"))) }
-    }
-
-    fn name(&mut self, what: &str) -> Result<Name<'s>> {
-        if self.peek().kind != Kind::Word {
-            return Err(self.expected(what));
-        }
-        let Token { text, position, .. } = self.bump();
-        Ok(Name { text, position })
-    }
-
-    fn number(&mut self) -> Result<i64> {
-        let sign = if self.eat("-") { -1 } else { 1 };
-        if self.peek().kind != Kind::Number {
-            return Err(self.expected("a number"));
-        }
-        let Token { text, position, .. } = self.bump();
-        let digits = text.trim_end_matches(['u', 'U', 'l', 'L']);
-        let magnitude = match digits.strip_prefix("0x").or(digits.strip_prefix("0X")) {
-            Some(hexadecimal) => i128::from_str_radix(hexadecimal, 16),
-            None => digits.parse(),
-        };
-        let number = magnitude.ok().and_then(|magnitude| (sign * magnitude).try_into().ok());
-        number.ok_or_else(|| Problem::new(position, format!("`{text:.60}` is not a number that fits in 64 bits")))
-    }
-
-    fn nested<T>(&mut self, parse: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
-        if self.depth == most::NESTING {
-            return Err(Problem::over(self.peek().position, "nesting", most::NESTING));
-        }
-        self.depth += 1;
-        let result = parse(self);
-        self.depth -= 1;
-        result
-    }
-
-    /// Entries up to `close`, each but the last followed by `separator`.
-    fn list<T>(&mut self, separator: &str, close: &str, entry: impl Fn(&mut Self) -> Result<T>) -> Result<Vec<T>> {
-        let mut entries = Vec::new();
-        while !self.eat(close) {
-            entries.push(entry(self)?);
-            if self.peek().text != close && !self.eat(separator) {
-                return Err(self.expected(&format!("`{separator}` or `{close}`")));
-            }
-            while separator == ";" && self.eat(";") {}
-        }
-        Ok(entries)
-    }
-
     fn file(mut self, name: &'s str) -> Result<File<'s>> {
         if !self.eat("{") {
             return Err(self.expected("the initial values, in `{ }`"));
@@ -145,6 +72,10 @@ impl<'s> Parser<'s> {
     /// Skips the type before a name that is being declared.
     fn skip_type(&mut self) {
         loop {
+            if self.peek().text == "_Atomic" {
+                self.bump();
+                self.skip_cast();
+            }
             let (this, next) = (self.peek(), self.ahead(1));
             let bracketed = next.text == "[" && self.ahead(2).kind == Kind::Word;
             let more = matches!(next.kind, Kind::Word | Kind::Number) || next.text == "*" || bracketed;
@@ -207,7 +138,7 @@ impl<'s> Parser<'s> {
     }
 
     fn thread(&mut self) -> Result<Option<Thread<'s>>> {
-        if self.peek().kind != Kind::Word || ["locations", "filter", "exists", "forall"].contains(&self.peek().text) {
+        if self.peek().kind != Kind::Word || AFTER_THREADS.contains(&self.peek().text) {
             return Ok(None);
         }
         let start = self.next;
@@ -232,64 +163,5 @@ impl<'s> Parser<'s> {
         let end = self.tokens[self.next - 1].position;
         self.eat(";");
         Ok(Some(Thread { number, name, parameters, variables: std::mem::take(&mut self.variables), body, end }))
-    }
-
-    fn condition(&mut self) -> Result<(Quantifier, Prop<'s>)> {
-        let quantifier = match (self.peek().text, self.ahead(1).text) {
-            ("", _) => return Ok((Quantifier::Forall, Prop::All(Vec::new()))),
-            ("exists", _) => Quantifier::Exists,
-            ("forall", _) => Quantifier::Forall,
-            ("~" | "not", "exists") => Quantifier::NotExists,
-            _ => return Err(self.expected("a thread, `locations`, `filter`, `exists`, `~exists` or `forall`")),
-        };
-        self.next += 1 + usize::from(quantifier == Quantifier::NotExists);
-        let condition = self.proposition()?;
-        self.eat(";");
-        if self.peek().kind != Kind::End {
-            return Err(self.expected("`/\\`, `\\/` or the end of the test"));
-        }
-        Ok((quantifier, condition))
-    }
-
-    fn proposition(&mut self) -> Result<Prop<'s>> {
-        let left = self.joined("\\/", Prop::Any, |parser| parser.joined("/\\", Prop::All, Self::literal))?;
-        if !self.eat("=>") {
-            return Ok(left);
-        }
-        Ok(Prop::Implies(Box::new(left), Box::new(self.nested(Self::proposition)?)))
-    }
-
-    fn joined(
-        &mut self,
-        connective: &str,
-        join: fn(Vec<Prop<'s>>) -> Prop<'s>,
-        part: fn(&mut Self) -> Result<Prop<'s>>,
-    ) -> Result<Prop<'s>> {
-        let mut parts = vec![part(self)?];
-        while self.eat(connective) {
-            parts.push(part(self)?);
-        }
-        Ok(if parts.len() == 1 { parts.remove(0) } else { join(parts) })
-    }
-
-    fn literal(&mut self) -> Result<Prop<'s>> {
-        if self.eat("~") || self.eat("not") {
-            return Ok(Prop::Not(Box::new(self.nested(Self::literal)?)));
-        } else if self.eat("(") {
-            let inner = self.nested(Self::proposition)?;
-            return self.expect(")").map(|()| inner);
-        } else if self.eat("true") {
-            return Ok(Prop::All(Vec::new()));
-        } else if self.eat("false") {
-            return Ok(Prop::Any(Vec::new()));
-        }
-        let item = self.item()?;
-        let equal = self.eat("=") || self.eat("==");
-        if !(equal || self.eat("!=") || self.eat("<>")) {
-            return Err(self.expected("`=` or `!=`"));
-        }
-        let other = self.at_register() || self.peek().text == "[";
-        let atom = if other { Prop::Same(item, self.item()?) } else { Prop::Is(item, self.value()?) };
-        Ok(if equal { atom } else { Prop::Not(Box::new(atom)) })
     }
 }
