@@ -177,6 +177,11 @@ impl Cube {
         self.lists.iter().flat_map(|list| &list.options)
     }
 
+    /// How many sets and options it has.
+    pub fn weight(&self, space: &Space) -> usize {
+        space.components().filter(|&component| !self.is_free(space, component)).count() + self.options().count()
+    }
+
     pub fn is_empty(&self, space: &Space) -> bool {
         space.offsets.windows(2).any(|ends| bits::is_empty(&self.words[ends[0]..ends[1]]))
             || self.options().any(|option| !option.last && !option.stale && bits::is_empty(&option.values))

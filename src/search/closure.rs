@@ -11,6 +11,7 @@ use crate::tables::{Path, StateId};
 const MOST_VALUES: usize = 64;
 const MOST_STATES: usize = 20_000;
 const MOST_PATHS: usize = 400_000;
+const MOST_FOLDED: usize = 4_000_000;
 
 enum Stop {
     Large,
@@ -41,7 +42,7 @@ fn grow(world: &mut World, new_values: bool, budget: &Budget) -> Result<(), Stop
     let strides = world.strides;
     // By thread and state: the locations that it reads, with the sizes of their tables at the time.
     let mut explored: Vec<Vec<Vec<(Loc, usize)>>> = vec![Vec::new(); strides.program.threads.len()];
-    let mut work = 0;
+    let (mut work, most_folded) = (0, world.folded + MOST_FOLDED);
     loop {
         let growth = world.growth;
         for (thread, explored) in strides.program.tids().zip(&mut explored) {
@@ -84,7 +85,8 @@ fn grow(world: &mut World, new_values: bool, budget: &Budget) -> Result<(), Stop
                     let mut writes = Vec::new();
                     let target = world.enter(thread, path, &mut writes);
                     let wide = new_values && writes.iter().any(|(_, value)| value.index() >= MOST_VALUES);
-                    if wide || target.is_ok_and(|target| target.index() >= MOST_STATES) || world.full.is_some() {
+                    let long = target.is_ok_and(|target| target.index() >= MOST_STATES) || world.folded > most_folded;
+ if wide || long || world.full.is_some() {
                         return Err(Stop::Large);
                     }
                 }

@@ -1,16 +1,15 @@
-//! The index of samples: one column of bits for each fact, so that a query is a few ANDs.
-//!
-//! Only one image of each sample is stored. A query asks for each image of its cube instead.
+//! Finding samples in a cube: a cached column of bits for each conjunct, so that a query is a few ANDs.
 
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
+use super::facts::Facts;
 use super::symmetry::Group;
 use super::world::Sample;
 use crate::certificate::Writer;
 use crate::cube::bits::{self, Bits};
-use crate::cube::{Cube, List, Opt, Space};
-use crate::program::{Component, Loc, Tid};
+use crate::cube::{Cube, List, Space};
+use crate::program::Component;
 
 /// One condition of a cube.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -39,20 +38,16 @@ pub struct Hit {
     pub renaming: usize,
 }
 
-/// The columns of facts. A column may be shorter than the samples, and is 0 from there on.
-#[derive(Debug)]
-struct Facts {
-    /// By component and entry.
-    entries: Vec<Vec<Vec<u64>>>,
-    /// By location and thread, then by value: it can read a stale message of that value. The last column is for any value.
-    stale: Vec<Vec<Vec<u64>>>,
+/// The samples, with their index.
+#[derive(Clone, Copy)]
+pub struct Indexed<'k> {
+    pub samples: &'k [Sample],
+    pub facts: &'k Facts<'k>,
 }
 
 pub struct Columns<'a> {
     space: &'a Space,
     group: &'a Group,
-    count: usize,
-    facts: Facts,
     numbers: FxHashMap<Conjunct, u32>,
     cache: Vec<Cached>,
     cached_bytes: usize,
@@ -60,77 +55,11 @@ pub struct Columns<'a> {
     survivors: Vec<u64>,
 }
 
-fn set_bit(column: &mut Vec<u64>, sample: usize) {
-    if column.len() <= sample / 64 {
-        column.resize(sample / 64 + 1, 0);
-    }
-    bits::insert(column, sample);
-}
-
-fn unite_from(words: &mut [u64], column: &[u64], from: usize) {
-    bits::unite(words, column.get(from..).unwrap_or(&[]));
-}
-
-impl Facts {
-    fn stale(&self, space: &Space, thread: Tid, loc: Loc) -> &[Vec<u64>] {
-        &self.stale[loc.index() * space.threads() + thread.index()]
-    }
-
-    /// Adds to `words`, which start at word `from`, the samples in which `component` is in `set`.
-    fn in_set(&self, space: &Space, component: Component, set: &[u64], words: &mut [u64], from: usize) {
-        let columns = &self.entries[space.number(component)];
-        bits::iter(set).for_each(|entry| unite_from(words, &columns[entry], from));
-    }
-
-    /// Likewise, those in which `thread` can read `option`, whoever the writer.
-    fn readable(&self, space: &Space, thread: Tid, option: &Opt, words: &mut [u64], from: usize) {
-        self.in_set(space, option.loc.into(), &option.values, words, from);
-        if let [by_value @ .., any] = self.stale(space, thread, option.loc) {
-            match option.stale {
-                true => unite_from(words, any, from),
-                false => bits::iter(&option.values).for_each(|value| unite_from(words, &by_value[value], from)),
-            }
-        }
-    }
-}
-
 impl<'a> Columns<'a> {
+    /// The cache is emptied whenever it passes `most_bytes`.
     pub fn new(space: &'a Space, group: &'a Group, most_bytes: usize) -> Columns<'a> {
-        let entries = space.components().map(|component| vec![Vec::new(); space.size(component)]).collect();
-        let stale = vec![Vec::new(); (space.components().count() - space.threads()) * space.threads()];
         let (numbers, cache, survivors) = Default::default();
-        Columns {
-            space,
-            group,
-            count: 0,
-            facts: Facts { entries, stale },
-            numbers,
-            cache,
-            cached_bytes: 0,
-            most_bytes,
-            survivors,
-        }
-    }
-
-    pub fn len(&self) -> usize {
-        self.count
-    }
-
-    pub fn add(&mut self, sample: &Sample) {
-        let (space, memory) = (self.space, &sample.memory);
-        for component in space.components() {
-            set_bit(&mut self.facts.entries[space.number(component)][sample.entry(component)], self.count);
-            let Component::Location(loc) = component else { continue };
-            for thread in Tid::range(if memory.has_old(loc) { space.threads() } else { 0 }) {
-                let columns = &mut self.facts.stale[loc.index() * space.threads() + thread.index()];
-                for age in 1..=memory.oldest(memory.clock(thread), loc) {
-                    columns.resize(space.size(loc) + 1, Vec::new());
-                    set_bit(&mut columns[memory.message(loc, age).value().index()], self.count);
-                    set_bit(&mut columns[space.size(loc)], self.count);
-                }
-            }
-        }
-        self.count += 1;
+        Columns { space, group, numbers, cache, cached_bytes: 0, most_bytes, survivors }
     }
 
     fn number(&mut self, conjunct: Conjunct) -> u32 {
@@ -178,37 +107,35 @@ impl<'a> Columns<'a> {
     }
 
     /// Brings a column up to date with the samples.
-    fn refresh(&mut self, number: u32) {
+    fn refresh(&mut self, facts: &Facts, number: u32) {
         let (space, cached) = (self.space, &mut self.cache[number as usize]);
-        if cached.samples == self.count {
-            return;
-        }
-        let (from, width) = (cached.samples / 64, bits::width(self.count));
+        let (from, width) = (cached.samples / 64, bits::width(facts.count));
         self.cached_bytes += 8 * (width - cached.column.len()) * if cached.confirmed.is_some() { 2 } else { 1 };
         cached.column.reserve_exact(width - cached.column.len());
         cached.column.resize(width, 0);
         cached.confirmed.iter_mut().for_each(|confirmed| confirmed.resize(width, 0));
-        cached.samples = self.count;
+        cached.samples = facts.count;
         let words = &mut cached.column[from..];
         words.fill(0);
         match &cached.conjunct {
             Conjunct::Set(component, set) if 2 * bits::count(set) > space.size(*component) => {
                 let mut rest = Bits::from_slice(space.full(*component));
                 bits::subtract(&mut rest, set);
-                self.facts.in_set(space, *component, &rest, words, from);
+                facts.in_set(*component, &rest, words, from);
                 words.iter_mut().for_each(|word| *word = !*word);
             }
-            Conjunct::Set(component, set) => self.facts.in_set(space, *component, set, words, from),
+            Conjunct::Set(component, set) => facts.in_set(*component, set, words, from),
             Conjunct::List(list) => {
                 words.fill(!0);
                 let mut readable = vec![0; words.len()];
                 for option in list.options.iter().filter(|option| !option.last) {
                     readable.fill(0);
-                    self.facts.readable(space, list.thread, option, &mut readable, from);
+                    facts.readable(list.thread, option, &mut readable, from);
                     bits::intersect(words, &readable);
                 }
             }
         }
+        cached.column[width - 1] &= !0 >> (64 * width - facts.count);
     }
 
     /// The conjuncts of `cube`, those likely to leave the fewest samples first.
@@ -225,24 +152,35 @@ impl<'a> Columns<'a> {
     }
 
     /// Leaves in `survivors` the samples that pass the columns, and returns the long lists that they have yet to pass.
-    fn sift(&mut self, conjuncts: &[u32], renaming: usize) -> Option<SmallVec<[u32; 4]>> {
-        self.survivors.clear();
-        self.survivors.resize(self.count / 64, !0);
-        self.survivors.extend((!self.count.is_multiple_of(64)).then(|| (1 << (self.count % 64)) - 1));
+    fn sift(&mut self, facts: &Facts, conjuncts: &[u32], renaming: usize) -> Option<SmallVec<[u32; 4]>> {
+        let width = bits::width(facts.count);
+        self.survivors.resize(width, 0);
+        if conjuncts.is_empty() {
+            self.survivors.copy_from_slice(&bits::from_entries(facts.count, 0..facts.count));
+        }
         let mut long = SmallVec::new();
-        for &conjunct in conjuncts {
-            let number = self.image(conjunct, renaming);
-            self.refresh(number);
-            let cached = &self.cache[number as usize];
-            let mut any = 0;
-            for (word, column) in self.survivors.iter_mut().zip(&cached.column) {
-                *word &= column;
-                any |= *word;
+        // Three columns to a pass. Most queries need no second, and the columns of the rest are then never made.
+        for (pass, some) in conjuncts.chunks(3).enumerate() {
+            let mut numbers = [0; 3];
+            for (at, &conjunct) in some.iter().enumerate() {
+                let number = self.image(conjunct, renaming);
+                if self.cache[number as usize].samples < facts.count {
+                    self.refresh(facts, number);
+                }
+                if self.cache[number as usize].confirmed.is_some() {
+                    long.push(number);
+                }
+                numbers[at..].fill(number);
+            }
+            let [a, b, c] = numbers.map(|number| &self.cache[number as usize].column[..width]);
+            let (survivors, mut any) = (&mut self.survivors[..width], 0);
+            for at in 0..width {
+                survivors[at] = a[at] & b[at] & c[at] & if pass == 0 { !0 } else { survivors[at] };
+                any |= survivors[at];
             }
             if any == 0 {
                 return None;
             }
-            long.extend(cached.confirmed.is_some().then_some(number));
         }
         Some(long)
     }
@@ -265,15 +203,10 @@ impl<'a> Columns<'a> {
     }
 
     /// A sample with an image in `cube`.
-    pub fn find(&mut self, samples: &[Sample], cube: &Cube) -> Option<Hit> {
-        self.find_under(samples, cube, self.group.order())
-    }
-
-    /// The same, under the first `renamings` renamings only.
-    pub fn find_under(&mut self, samples: &[Sample], cube: &Cube, renamings: usize) -> Option<Hit> {
+    pub fn find(&mut self, Indexed { samples, facts }: Indexed, cube: &Cube) -> Option<Hit> {
         let conjuncts = self.conjuncts(cube);
-        (0..renamings).find_map(|renaming| {
-            let long = self.sift(&conjuncts, renaming)?;
+        (0..self.group.order()).find_map(|renaming| {
+            let long = self.sift(facts, &conjuncts, renaming)?;
             let survivors = std::mem::take(&mut self.survivors);
             let found = bits::iter(&survivors).find(|&sample| self.passes(&long, samples, sample));
             self.survivors = survivors;
@@ -282,7 +215,7 @@ impl<'a> Columns<'a> {
     }
 
     /// Enlarges the set of `component` in `cube` by every entry that lets no sample in.
-    pub fn enlarge(&mut self, samples: &[Sample], cube: &mut Cube, component: Component) {
+    pub fn enlarge(&mut self, Indexed { samples, facts }: Indexed, cube: &mut Cube, component: Component) {
         let space = self.space;
         let mut wanted = Bits::from_slice(space.full(component));
         let had = Bits::from_slice(cube.set(space, component));
@@ -293,12 +226,12 @@ impl<'a> Columns<'a> {
             if bits::is_empty(&wanted) {
                 break;
             }
-            let Some(long) = self.sift(&conjuncts, renaming) else { continue };
+            let Some(long) = self.sift(facts, &conjuncts, renaming) else { continue };
             let (source, entries) = self.group.backward[renaming].table(component);
             let words: Vec<(usize, u64)> =
                 self.survivors.iter().copied().enumerate().filter(|&(_, word)| word != 0).collect();
             for entry in bits::iter(&wanted.clone()) {
-                let column = std::mem::take(&mut self.facts.entries[space.number(source)][entries[entry] as usize]);
+                let column = facts.at(source, entries[entry] as usize);
                 let mut inside = words.iter().take_while(|&&(at, _)| at < column.len());
                 let lets_in = |&(at, word): &(usize, u64)| {
                     bits::ones(word & column[at]).any(|bit| self.passes(&long, samples, at * 64 + bit))
@@ -306,7 +239,6 @@ impl<'a> Columns<'a> {
                 if inside.any(lets_in) {
                     bits::remove(&mut wanted, entry);
                 }
-                self.facts.entries[space.number(source)][entries[entry] as usize] = column;
             }
         }
         bits::unite(&mut wanted, &had);

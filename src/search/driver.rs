@@ -5,7 +5,7 @@ use super::roots::Branch;
 use super::sampler::Sampler;
 use super::symmetry::Group;
 use super::world::{Dead, World};
-use super::{Answer, Options, Stop, Unknown, closure, emit, tune, witness};
+use super::{Answer, Options, Stop, Unknown, closure, emit, witness};
 use crate::cube::{Cube, Formulas, Space, Spins, Verdict};
 use crate::limits::{Budget, Limit, Phase};
 use crate::program::{Model, Program, Property};
@@ -13,6 +13,8 @@ use crate::tables::{Entries, Origin, Strides, Tables};
 
 /// The steps of the first round of walks that look for table entries. Each further round has twice as many.
 const FIRST_ROUND: usize = 4_000;
+/// The most steps that walks take before the first guess.
+const FIRST_SAMPLING: usize = 1_000_000;
 /// A location or register with this many values may be to blame for a limit.
 const SUSPECT_VALUES: usize = 100;
 
@@ -50,24 +52,23 @@ pub fn backward(
 ) -> Result<Answer, Unknown> {
     budget.enter(Phase::Tables);
     let strides = Strides::new(program, model, property, budget)?;
-    let mut search = Search::new(&strides, options, budget)?;
+    let mut world = World::new(&strides, Entries::empty(program), budget);
+    let origins = world.enter_starts()?;
+    let closed = closure::close(&mut world, true, budget).map_err(|limit| blame(&world, limit))?;
+    let sampler = Sampler::new(world, closed, options.seed, budget);
+    let mut search = Search { sampler, origins, closed, options, budget };
     search.decide().map_err(|unknown| match unknown {
-        Unknown::Limit(limit, None) if !search.closed => {
-            let widest = search.sampler.world.widest().filter(|&(_, values)| values >= SUSPECT_VALUES);
-            Unknown::Limit(limit, widest.map(|(counter, _)| counter))
-        }
+        Unknown::Limit(limit, None) if !closed => blame(&search.sampler.world, limit),
         other => other,
     })
 }
 
-impl<'a> Search<'a> {
-    fn new(strides: &'a Strides<'a>, options: &'a Options, budget: &'a Budget) -> Result<Search<'a>, Unknown> {
-        let mut world = World::new(strides, Entries::empty(strides.program), budget);
-        let origins = world.enter_starts()?;
-        let closed = tune("CLOSE", 1) == 1 && closure::close(&mut world, true, budget)?;
-        Ok(Search { sampler: Sampler::new(world, closed, options.seed, budget), origins, closed, options, budget })
-    }
+fn blame(world: &World, limit: Limit) -> Unknown {
+    let widest = world.widest().filter(|&(_, values)| values >= SUSPECT_VALUES);
+    Unknown::Limit(limit, widest.map(|(counter, _)| counter))
+}
 
+impl Search<'_> {
     fn decide(&mut self) -> Result<Answer, Unknown> {
         let mut outcome = self.sampler.begin(&self.origins).and_then(|()| self.attempt());
         loop {
@@ -109,9 +110,7 @@ impl<'a> Search<'a> {
             steps *= 2;
         }
         // Fewer escapes leave less to prove.
-        if tune("CLOSESTATES", 1) == 1 {
-            closure::close(&mut self.sampler.world, false, self.budget)?;
-        }
+        closure::close(&mut self.sampler.world, false, self.budget)?;
         Ok(())
     }
 
@@ -139,45 +138,15 @@ impl<'a> Search<'a> {
         let growth = world.growth;
         let problem =
             Problem { strides, tables, space, formulas, spins, constraint, boxes, group, growth, options, budget };
-        let t0 = budget.elapsed();
 
         self.sampler.regroup();
         if options.widen {
             budget.enter(Phase::Sampling);
-            self.sampler.drain(tune("FIRST", 1_000_000), Some(&problem.group))?;
-            self.sampler.roam(self.sampler.steps * tune("ROAM", 0) / 100, Some(&problem.group))?;
-        }
-        let (t1, s1) = (budget.elapsed(), self.sampler.samples.len());
-        if tune("LOG", 0) == 1 {
-            eprintln!(
-                "closed {} sizes {:?} labels {:?} group {} tables {t0:.2?} sampled {t1:.2?} samples {s1} steps {}",
-                self.closed,
-                space.components().map(|c| space.size(c)).collect::<Vec<_>>(),
-                tables.automata.iter().map(|a| a.labels.len()).collect::<Vec<_>>(),
-                problem.group.order(),
-                self.sampler.steps
-            );
+            self.sampler.drain(FIRST_SAMPLING, Some(&problem.group))?;
         }
         budget.enter(Phase::Searching);
         let mut prover = Prover::new(&problem, &mut self.sampler);
-        let result = prover.prove();
-        if tune("LOG", 0) == 1 {
-            let needed = prover.needed();
-            eprintln!(
-                "  proved {:.2?} samples {} steps {} guesses {} alive {} needed {} needs {} expansions {} refutations {} vetoes {}",
-                budget.elapsed(),
-                prover.sampler.samples.len(),
-                prover.sampler.steps,
-                prover.pool.members.len(),
-                prover.pool.alive,
-                needed.len(),
-                needed.iter().map(|&c| prover.pool.members[c as usize].needs.len()).sum::<usize>(),
-                prover.expansions,
-                prover.refutations,
-                prover.vetoes
-            );
-        }
-        result?;
+        prover.prove()?;
         Ok(Answer::Unreachable { basis: Box::new(emit::basis(&prover)), symmetry: problem.group.order() })
     }
 }

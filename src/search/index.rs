@@ -1,6 +1,9 @@
-//! The index of cubes: one column of bits for each table entry, marking the cubes that leave it out.
+//! The index of cubes: one row of bits for each table entry, marking the cubes that leave it out.
 //!
-//! It finds, a word at a time, the cubes that another may stick out of in at most one place.
+//! It finds, a block of cubes at a time, those that may contain or cut another. It errs only by finding too many.
+
+use std::array::from_fn;
+use std::ops::Range;
 
 use rustc_hash::FxHashMap;
 
@@ -8,182 +11,206 @@ use super::world::Sample;
 use crate::cube::{Cube, Renaming, Space, bits};
 use crate::program::{Component, Loc, Tid};
 
-/// The cubes that constrain one set, and for each entry those that leave it out.
-#[derive(Debug, Default)]
-struct Shelf {
-    constrain: Vec<u64>,
-    /// One row of `width` words for each entry. It is empty until a cube constrains the set.
-    exclude: Vec<u64>,
+/// A bit for each cube of a block. It is short enough to stay in vector registers.
+type Row = [u64; 4];
+const BLOCK: usize = 256;
+
+/// The rows of a shelf, from its first: the cubes on it, those that accept a stale message, then one for each entry.
+const STALE: usize = 1;
+const ENTRIES: usize = 2;
+
+/// Which set of a cube a shelf is about.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+enum Shelf {
+    Set(Component),
+    /// Only the option that `leads` its list can be cut. `rank` tells a cube's options apart if nothing else does.
+    Option { thread: Tid, loc: Loc, leads: bool, rank: u8 },
 }
 
 pub struct Index<'a> {
     space: &'a Space,
-    /// The words in a row.
-    width: usize,
-    /// The cube in each slot. Slots are reused, so that rows stay short.
+    /// Each with its first row.
+    shelves: Vec<(Shelf, usize)>,
+    first_rows: FxHashMap<Shelf, usize>,
+    /// The rows of each block. Row 0 has the slots in use.
+    blocks: Vec<Vec<Row>>,
+    row_count: usize,
+    /// The cube in each slot. Slots are reused, so that blocks stay few.
     cubes: Vec<u32>,
     free: Vec<usize>,
-    live: Vec<u64>,
-    /// By component.
-    sets: Vec<Shelf>,
-    /// For one option, of those that a thread's lists have on a location.
-    options: Vec<((Tid, Loc), Shelf)>,
-    option_shelves: FxHashMap<(Tid, Loc), usize>,
-    scratch: [Vec<u64>; 4],
 }
 
-impl Shelf {
-    fn put(&mut self, width: usize, slot: usize, size: usize, set: &[u64]) {
-        self.constrain.resize(width, 0);
-        self.exclude.resize(width * size, 0);
-        bits::insert(&mut self.constrain, slot);
-        let rows = self.exclude.chunks_mut(width).enumerate();
-        rows.filter(|&(entry, _)| !bits::contains(set, entry)).for_each(|(_, row)| bits::insert(row, slot));
+/// What a query looks at on one shelf.
+#[derive(Debug)]
+struct Term {
+    shelf: usize,
+    cuttable: bool,
+    /// One of the query's sets is everything. That one is not among its `sets`.
+    whole: bool,
+    /// A range of [`Query::sets`]. A cube on the shelf must contain one of them.
+    sets: Range<usize>,
+}
+
+/// The memory that a query works in.
+#[derive(Debug, Default)]
+pub struct Query {
+    terms: Vec<Term>,
+    /// Ranges of `rows`.
+    sets: Vec<Range<usize>>,
+    rows: Vec<usize>,
+    cutting: Vec<u32>,
+    pub found: Vec<u32>,
+}
+
+fn or(a: Row, b: Row) -> Row {
+    from_fn(|word| a[word] | b[word])
+}
+
+fn and(a: Row, b: Row) -> Row {
+    from_fn(|word| a[word] & b[word])
+}
+
+fn without(a: Row, b: Row) -> Row {
+    from_fn(|word| a[word] & !b[word])
+}
+
+impl Query {
+    fn clear(&mut self) {
+        self.terms.clear();
+        self.sets.clear();
+        self.rows.clear();
+        self.found.clear();
     }
 
-    fn clear(&mut self, width: usize, slot: usize) {
-        if !self.constrain.is_empty() && bits::contains(&self.constrain, slot) {
-            bits::remove(&mut self.constrain, slot);
-            self.exclude.chunks_mut(width).for_each(|row| bits::remove(row, slot));
-        }
-    }
-
-    fn widen(&mut self, from: usize, to: usize) {
-        if !self.constrain.is_empty() {
-            self.constrain.resize(to, 0);
-            let padding = || std::iter::repeat_n(0, to - from);
-            self.exclude = self.exclude.chunks(from).flat_map(|row| row.iter().copied().chain(padding())).collect();
-        }
-    }
-
-    fn row(&self, entry: usize) -> &[u64] {
-        let width = self.constrain.len();
-        &self.exclude[entry * width..][..width]
-    }
-
-    /// Writes over `out` the cubes whose set does not contain the `entries`.
-    fn sticking(&self, entries: impl Iterator<Item = usize>, out: &mut [u64]) {
-        out.fill(0);
-        entries.for_each(|entry| bits::unite(out, self.row(entry)));
+    fn add_set(&mut self, shelf: usize, entries: impl Iterator<Item = u32>) {
+        let from = self.rows.len();
+        entries.for_each(|entry| self.rows.push(shelf + ENTRIES + entry as usize));
+        self.sets.push(from..self.rows.len());
     }
 }
 
 impl<'a> Index<'a> {
     pub fn new(space: &'a Space) -> Index<'a> {
-        let sets = space.components().map(|_| Shelf::default()).collect();
-        let (cubes, free, live, options, option_shelves, scratch) = Default::default();
-        Index { space, width: 0, cubes, free, live, sets, options, option_shelves, scratch }
+        let (shelves, first_rows, blocks, cubes, free) = Default::default();
+        Index { space, shelves, first_rows, blocks, row_count: 1, cubes, free }
     }
 
-    fn shelves(&mut self) -> impl Iterator<Item = &mut Shelf> {
-        self.sets.iter_mut().chain(self.options.iter_mut().map(|(_, shelf)| shelf))
+    /// Visits each row that has a bit for `cube`.
+    fn each_row(&mut self, cube: &Cube, slot: usize, mut visit: impl FnMut(&mut [u64], usize)) {
+        let space = self.space;
+        let constrained = space.components().filter(|&component| !cube.is_free(space, component));
+        let mut sets: Vec<_> = constrained.map(|c| (Shelf::Set(c), c, cube.set(space, c), false)).collect();
+        for list in &cube.lists {
+            let telling = |option: &crate::cube::Opt| !option.last && !bits::subset(space.full(option.loc), &option.values);
+            for (place, option) in list.options.iter().enumerate().filter(|(_, option)| telling(option)) {
+                let shelf = |rank| Shelf::Option { thread: list.thread, loc: option.loc, leads: place == 0, rank };
+                let vacant = (0..4).map(shelf).find(|&shelf| sets.iter().all(|set| set.0 != shelf));
+                sets.extend(vacant.map(|shelf| (shelf, option.loc.into(), &option.values[..], option.stale)));
+            }
+        }
+        for &(shelf, component, ..) in &sets {
+            self.first_rows.entry(shelf).or_insert_with(|| {
+                let first = self.row_count;
+                self.row_count += ENTRIES + space.size(component);
+                self.shelves.push((shelf, first));
+                first
+            });
+        }
+        self.blocks.resize(self.blocks.len().max(slot / BLOCK + 1), Vec::new());
+        self.blocks.iter_mut().for_each(|block| block.resize(self.row_count, Row::default()));
+        let mut visit = |row: usize| visit(&mut self.blocks[slot / BLOCK][row], slot % BLOCK);
+        visit(0);
+        for (shelf, component, set, stale) in sets {
+            let first = self.first_rows[&shelf];
+            let left_out = (0..space.size(component)).filter(|&entry| !bits::contains(set, entry));
+            let rows = left_out.map(|entry| ENTRIES + entry).chain([0]).chain(stale.then_some(STALE));
+            rows.for_each(|row| visit(first + row));
+        }
     }
 
     /// Adds `cube` under the number `id`, and returns its slot.
     pub fn insert(&mut self, id: u32, cube: &Cube) -> usize {
         let slot = self.free.pop().unwrap_or(self.cubes.len());
-        if slot == self.width * 64 {
-            let (from, to) = (self.width, self.width + self.width / 4 + 2);
-            self.shelves().for_each(|shelf| shelf.widen(from, to));
-            self.scratch.iter_mut().chain([&mut self.live]).for_each(|row| row.resize(to, 0));
-            self.width = to;
-        }
         self.cubes.resize(self.cubes.len().max(slot + 1), 0);
         self.cubes[slot] = id;
-        bits::insert(&mut self.live, slot);
-        let space = self.space;
-        for component in space.components().filter(|&component| !cube.is_free(space, component)) {
-            self.sets[space.number(component)].put(self.width, slot, space.size(component), cube.set(space, component));
-        }
-        // One option a list, so that no list counts as sticking out twice.
-        for list in &cube.lists {
-            let Some(option) = list.options.iter().find(|option| !option.last && !option.stale) else { continue };
-            let number = *self.option_shelves.entry((list.thread, option.loc)).or_insert_with_key(|&key| {
-                self.options.push((key, Shelf::default()));
-                self.options.len() - 1
-            });
-            let shelf = &mut self.options[number].1;
-            if shelf.constrain.is_empty() || !bits::contains(&shelf.constrain, slot) {
-                shelf.put(self.width, slot, space.size(option.loc), &option.values);
-            }
-        }
+        self.each_row(cube, slot, bits::insert);
         slot
     }
 
-    pub fn remove(&mut self, slot: usize) {
-        let width = self.width;
-        self.shelves().for_each(|shelf| shelf.clear(width, slot));
-        bits::remove(&mut self.live, slot);
+    pub fn remove(&mut self, slot: usize, cube: &Cube) {
+        self.each_row(cube, slot, bits::remove);
         self.free.push(slot);
     }
 
-    /// Lists in `found` the cubes that the image of `cube` may stick out of in at most one place, first
-    /// those where it may in none. `back` is the inverse of `renaming`.
-    pub fn near(&mut self, cube: &Cube, renaming: &Renaming, back: &Renaming, found: &mut Vec<u32>) {
-        let space = self.space;
-        let [once, twice, out, other] = &mut self.scratch;
-        once.fill(0);
-        twice.fill(0);
-        let mut count = |out: &[u64]| {
-            for ((once, twice), out) in once.iter_mut().zip(twice.iter_mut()).zip(out) {
-                *twice |= *once & out;
-                *once |= out;
-            }
-        };
-        let sticking = |shelf: &Shelf, component: Component, set: &[u64], out: &mut [u64]| {
-            let entries = renaming.table(component).1;
-            shelf.sticking(bits::iter(set).map(|entry| entries[entry] as usize), out);
-        };
-        for component in space.components() {
-            let shelf = &self.sets[space.number(renaming.table(component).0)];
-            if cube.is_free(space, component) {
-                count(&shelf.constrain);
-            } else if !shelf.constrain.is_empty() {
-                sticking(shelf, component, cube.set(space, component), out);
-                count(out);
-            }
-        }
-        for ((thread, loc), shelf) in &self.options {
-            let (thread, loc) = (back.thread(*thread), back.loc(*loc));
-            sticking(shelf, loc.into(), cube.set(space, loc), out);
-            let own = cube.lists.iter().filter(|list| list.thread == thread).flat_map(|list| &list.options);
-            for option in own.filter(|option| option.loc == loc && !option.last) {
-                sticking(shelf, loc.into(), &option.values, other);
-                bits::intersect(out, other);
-            }
-            count(out);
-        }
-        for ((once, twice), live) in once.iter_mut().zip(twice.iter_mut()).zip(&self.live) {
-            (*once, *twice) = (live & !*once, live & *once & !*twice);
-        }
-        found.clear();
-        found.extend(bits::iter(once).chain(bits::iter(twice)).map(|slot| self.cubes[slot]));
+    fn list(&self, block: usize, row: Row, cubes: &mut Vec<u32>) {
+        bits::iter(&row).for_each(|slot| cubes.push(self.cubes[block * BLOCK + slot]));
     }
 
-    /// Lists in `found` the cubes that may hold the image of `sample`. `back` is the inverse of `renaming`.
-    pub fn holding(&mut self, sample: &Sample, renaming: &Renaming, back: &Renaming, found: &mut Vec<u32>) {
-        let [inside, unreadable, ..] = &mut self.scratch;
-        inside.copy_from_slice(&self.live);
-        for component in self.space.components() {
-            let (image, entries) = renaming.table(component);
-            let shelf = &self.sets[self.space.number(image)];
-            if !shelf.constrain.is_empty() {
-                bits::subtract(inside, shelf.row(entries[sample.entry(component)] as usize));
+    /// Finds the cubes that may contain the image of `cube`, and then those that may cut it.
+    /// `back` is the inverse of `renaming`.
+    pub fn near(&self, cube: &Cube, renaming: &Renaming, back: &Renaming, query: &mut Query) {
+        query.clear();
+        for &(shelf, first) in &self.shelves {
+            let (component, reader, cuttable) = match shelf {
+                Shelf::Set(component) => (back.table(component).0, None, true),
+                Shelf::Option { thread, loc, leads, .. } => (back.loc(loc).into(), Some(back.thread(thread)), leads),
+            };
+            let (from, whole) = (query.sets.len(), cube.is_free(self.space, component));
+            let mut add = |set| query.add_set(first, bits::iter(set).map(|entry| renaming.table(component).1[entry]));
+            if !whole {
+                add(cube.set(self.space, component));
             }
+            for list in cube.lists.iter().filter(|list| Some(list.thread) == reader) {
+                let own = list.options.iter().filter(|option| component == option.loc.into() && !option.last);
+                own.for_each(|option| add(&option.values));
+            }
+            query.terms.push(Term { shelf: first, cuttable, whole, sets: from..query.sets.len() });
         }
-        let memory = &sample.memory;
-        for ((thread, loc), shelf) in self.options.iter().filter(|(_, shelf)| !shelf.constrain.is_empty()) {
-            let (thread, loc) = (back.thread(*thread), back.loc(*loc));
-            if bits::meet(inside, &shelf.constrain) {
-                unreadable.fill(!0);
-                for age in 0..=memory.oldest(memory.clock(thread), loc) {
-                    let value = renaming.table(loc).1[memory.message(loc, age).value().index()];
-                    bits::intersect(unreadable, shelf.row(value as usize));
+        for (block, rows) in self.blocks.iter().enumerate() {
+            let (mut useful, mut once) = (rows[0], Row::default());
+            for term in &query.terms {
+                let mut sticking = rows[term.shelf];
+                let mut apart = if term.whole { Row::default() } else { without(sticking, rows[term.shelf + STALE]) };
+                for set in &query.sets[term.sets.clone()] {
+                    let mut outside = Row::default();
+                    for &row in &query.rows[set.clone()] {
+                        (outside, apart) = (or(outside, rows[row]), and(apart, rows[row]));
+                    }
+                    sticking = and(sticking, outside);
                 }
-                bits::subtract(inside, unreadable);
+                useful = without(useful, if term.cuttable { and(sticking, or(once, apart)) } else { sticking });
+                once = or(once, sticking);
+            }
+            self.list(block, without(useful, once), &mut query.found);
+            self.list(block, and(useful, once), &mut query.cutting);
+        }
+        query.found.append(&mut query.cutting);
+    }
+
+    /// Finds the cubes that may hold the image of `sample`. `back` is the inverse of `renaming`.
+    pub fn holding(&self, sample: &Sample, renaming: &Renaming, back: &Renaming, query: &mut Query) {
+        query.clear();
+        let memory = &sample.memory;
+        for &(shelf, first) in &self.shelves {
+            match shelf {
+                Shelf::Set(image) => {
+                    let component = back.table(image).0;
+                    query.add_set(first, [renaming.table(component).1[sample.entry(component)]].into_iter());
+                }
+                Shelf::Option { thread, loc, .. } => {
+                    let loc = back.loc(loc);
+                    let ages = 0..memory.oldest(memory.clock(back.thread(thread)), loc) + 1;
+                    query.add_set(first, ages.map(|age| renaming.table(loc).1[memory.message(loc, age).value().index()]));
+                }
             }
         }
-        found.clear();
-        found.extend(bits::iter(inside).map(|slot| self.cubes[slot]));
+        for (block, rows) in self.blocks.iter().enumerate() {
+            let mut inside = rows[0];
+            for (set, &(_, first)) in query.sets.iter().zip(&self.shelves) {
+                let strict = if set.len() > 1 { without(rows[first], rows[first + STALE]) } else { rows[first] };
+                inside = without(inside, query.rows[set.clone()].iter().fold(strict, |all, &row| and(all, rows[row])));
+            }
+            self.list(block, inside, &mut query.found);
+        }
     }
 }

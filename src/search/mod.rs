@@ -5,7 +5,10 @@ mod columns;
 mod driver;
 mod emit;
 pub mod forward;
-mod guess;
+mod facts;
+mod hints;
+mod widen;
+mod worker;
 mod hang;
 mod index;
 mod novelty;
@@ -96,11 +99,4 @@ impl From<Limit> for Stop {
     fn from(limit: Limit) -> Self {
         Stop::Unknown(limit.into())
     }
-}
-
-fn tune(name: &'static str, default: usize) -> usize {
-    thread_local!(static SEEN: std::cell::RefCell<rustc_hash::FxHashMap<&'static str, usize>> = Default::default());
-    SEEN.with_borrow_mut(|seen| {
-        *seen.entry(name).or_insert_with(|| std::env::var(format!("T_{name}")).map_or(default, |v| v.parse().unwrap()))
-    })
 }

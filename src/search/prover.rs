@@ -1,67 +1,72 @@
 //! The backward search: cover each predecessor of each needed cube, with a guess if nothing else does.
 //!
+//! It goes in rounds. Workers advance their jobs while nothing changes, and then what they found is applied in order.
+//!
 //! Invariant: whenever a cube dies, all that needed it is reopened.
 
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
+use std::sync::Mutex;
 use std::sync::atomic::Ordering::Relaxed;
 
-use super::columns::{Columns, Hit};
-use super::guess::Widener;
-use super::pool::{Hints, Need, Pool, User};
+use super::columns::{Hit, Indexed};
+use super::facts::Facts;
+use super::hints::Hints;
+use super::pool::{Covering, Need, Pool, User};
 use super::roots::Root;
 use super::sampler::Sampler;
-use super::{Problem, Stop, tune};
-use crate::cube::{Cube, covered, each_predecessor};
+use super::worker::{Job, Known, Obstacle, Progress, Worker};
+use super::{Problem, Stop};
+use crate::cube::Cube;
+use crate::parallel;
 use crate::program::Tid;
+
+/// Each worker has its own cache of columns, and more workers than this would gain little for that memory.
+const MOST_WORKERS: usize = 8;
+const MOST_CACHE_BYTES: usize = 256 << 20;
+/// The first cubes decide the shape of the proof, so until there are this many each sees all those before it.
+const SHARED_FROM: usize = 64;
+const JOBS_PER_WORKER: usize = 8;
+/// After a refutation, walks take this many steps. Every few refutations they grow longer.
+const STEPS_PER_REFUTATION: usize = 2_000;
+const REFUTATIONS_PER_LENGTH: usize = 4;
 
 pub struct Prover<'p, 'a> {
     pub problem: &'p Problem<'p>,
     pub sampler: &'p mut Sampler<'a>,
     pub pool: Pool<'p>,
+    pub covering: Covering,
     pub roots: Vec<Root>,
-    columns: Columns<'p>,
+    facts: Facts<'p>,
+    workers: Vec<Worker<'p>>,
+    jobs: Vec<Job>,
     open_roots: Vec<usize>,
     /// Open cubes, fewest options first. It may hold some that have since closed or died.
     queue: BinaryHeap<Reverse<(usize, u32)>>,
-    /// How far the tables had grown when the problem was built.
-    growth: usize,
     deaths: usize,
-    pub refutations: usize,
-    pub vetoes: usize,
-    pub expansions: usize,
-}
-
-/// Why the predecessors of a cube were not all visited.
-enum Halt {
-    Stop(Stop),
-    /// A step of the thread takes the sample into the cube.
-    Refuted(Hit, Tid),
-    Died,
-}
-
-impl<E: Into<Stop>> From<E> for Halt {
-    fn from(stop: E) -> Halt {
-        Halt::Stop(stop.into())
-    }
+    refutations: usize,
+    expansions: usize,
 }
 
 impl<'p, 'a> Prover<'p, 'a> {
     pub fn new(problem: &'p Problem<'p>, sampler: &'p mut Sampler<'a>) -> Prover<'p, 'a> {
-        let cache_bytes = problem.budget.memory_bytes().map_or(usize::MAX, |bytes| bytes / 8).min(256 << 20);
-        let roots = Root::all(problem);
+        let (options, roots) = (problem.options, Root::all(problem));
+        let workers = options.jobs.clamp(1, MOST_WORKERS);
+        let share = problem.budget.memory_bytes().map_or(usize::MAX, |bytes| bytes / 8 / workers);
+        let worker = |index| Worker::new(problem, share.min(MOST_CACHE_BYTES), options.seed.wrapping_add(index as u64));
         Prover {
             problem,
-            growth: problem.growth,
             sampler,
             pool: Pool::new(problem.space, &problem.group),
-            columns: Columns::new(problem.space, &problem.group, cache_bytes),
+            covering: Covering::default(),
             open_roots: (0..roots.len()).rev().collect(),
             roots,
+            facts: Facts::new(problem.space),
+            workers: (0..workers).map(worker).collect(),
+            jobs: Vec::new(),
             queue: BinaryHeap::new(),
             deaths: 0,
             refutations: 0,
-            vetoes: 0,
             expansions: 0,
         }
     }
@@ -76,18 +81,119 @@ impl<'p, 'a> Prover<'p, 'a> {
                 self.repair(root)?;
                 continue;
             }
+            self.jobs.retain(|job| self.pool.lives(job.cube));
             // A death may leave cubes that nobody needs. Finding them takes a pass over all, so it is rationed.
-            let due = self.deaths > swept.0 && self.expansions > swept.1 + self.pool.alive / tune("SWEEP", 64);
-            if due || self.queue.is_empty() {
+            let due = self.deaths > swept.0 && self.expansions > swept.1 + self.pool.alive / 64;
+            if due || (self.queue.is_empty() && self.jobs.is_empty()) {
                 swept = (self.deaths, self.expansions);
                 self.queue.clear();
                 self.needed().into_iter().for_each(|cube| self.enqueue(cube));
+                if self.queue.is_empty() {
+                    return Ok(());
+                }
             }
-            let Some(Reverse((_, cube))) = self.queue.pop() else { return Ok(()) };
-            if self.pool.lives(cube) && !self.pool.members[cube as usize].closed {
-                self.expand(cube)?;
+            let shared = self.workers.len() > 1 && self.pool.members.len() >= SHARED_FROM;
+            let wanted = if shared { self.workers.len() * JOBS_PER_WORKER } else { 1 };
+            while self.jobs.len() < wanted
+                && let Some(Reverse((_, cube))) = self.queue.pop()
+            {
+                if self.pool.lives(cube) && !self.pool.member(cube).closed && self.jobs.iter().all(|job| job.cube != cube) {
+                    self.expansions += 1;
+                    self.jobs.push(Job { cube, hints: Hints::default(), open: Vec::new() });
+                }
+            }
+            self.round()?;
+        }
+    }
+
+    fn round(&mut self) -> Result<(), Stop> {
+        let known = Known { pool: &self.pool, samples: Indexed { samples: &self.sampler.samples, facts: &self.facts } };
+        let threads = self.workers.len().min(self.jobs.len());
+        let workers: Vec<_> = self.workers.iter_mut().map(Mutex::new).collect();
+        let jobs = Mutex::new(std::mem::take(&mut self.jobs).into_iter());
+        let advanced = parallel::map(threads, threads, |index| {
+            let mut worker = workers[index].lock().expect("each worker is taken once");
+            let jobs = std::iter::from_fn(|| jobs.lock().expect("taking a job does not panic").next());
+            jobs.map(|mut job| (worker.advance(known, &mut job), job)).collect::<Vec<_>>()
+        });
+        let before = (self.facts.count, self.pool.members.len());
+        for (progress, mut job) in advanced.into_iter().flatten() {
+            match progress? {
+                _ if !self.pool.lives(job.cube) => {}
+                Progress::Closed => self.close(job.cube, job.hints.needs.split_off(1)),
+                Progress::Spare(replacements) => self.retire(job.cube, replacements),
+                Progress::Stuck(obstacle) => {
+                    let (thread, cube) = job.open.last().expect("a job is stuck at a predecessor");
+                    // What went before in this round may have refuted the guess, or made it needless.
+                    let outdated = matches!(&obstacle, Obstacle::Lacks { guess, .. } if self.outdated(guess, cube, before));
+                    let adds = !outdated && matches!(obstacle, Obstacle::Lacks { .. });
+                    if !outdated && let Some(hit) = self.overcome(obstacle, cube, &mut job.hints)? {
+                        self.refute(job.cube, *thread, hit)?;
+                    }
+                    job.open.pop_if(|_| adds);
+                    self.jobs.push(job);
+                }
             }
         }
+        Ok(())
+    }
+
+    fn outdated(&mut self, guess: &Cube, purpose: &Cube, (samples, members): (usize, usize)) -> bool {
+        let indexed = Indexed { samples: &self.sampler.samples, facts: &self.facts };
+        (self.facts.count > samples && self.workers[0].columns.find(indexed, guess).is_some())
+            || (self.pool.members.len() > members && self.pool.cover(&mut purpose.clone(), None, &mut self.covering))
+    }
+
+    /// Extends `hints` to cover `cube`, with a new guess if need be, or else finds a sample in it.
+    pub fn cover(&mut self, cube: &Cube, hints: &mut Hints) -> Result<Option<Hit>, Stop> {
+        loop {
+            let samples = Indexed { samples: &self.sampler.samples, facts: &self.facts };
+            let Some(obstacle) = self.workers[0].cover(Known { pool: &self.pool, samples }, cube, hints)? else {
+                return Ok(None);
+            };
+            let settled = !matches!(obstacle, Obstacle::Vetoes(..));
+            let hit = self.overcome(obstacle, cube, hints)?;
+            if settled {
+                return Ok(hit);
+            }
+        }
+    }
+
+    /// Adds the guess or the samples that were lacking. A sample in `cube` itself is handed back.
+    fn overcome(&mut self, obstacle: Obstacle, cube: &Cube, hints: &mut Hints) -> Result<Option<Hit>, Stop> {
+        match obstacle {
+            Obstacle::Sample(hit) => return Ok(Some(hit)),
+            Obstacle::Lacks { guess, mut cuts } => {
+                cuts.push(self.pool.add(guess));
+                hints.extend(&self.pool, cube, &cuts);
+            }
+            Obstacle::Vetoes(guess, vetoes) => {
+                for (thread, hit) in vetoes {
+                    self.step_into(&guess, thread, hit)?;
+                }
+                self.absorb()?;
+            }
+        }
+        Ok(None)
+    }
+
+    fn close(&mut self, cube: u32, needs: Vec<Need>) {
+        let member = &mut self.pool.members[cube as usize];
+        (member.needs, member.closed) = (needs.clone(), true);
+        self.lean(User::Cube(cube), &needs);
+    }
+
+    /// Drops a cube that its users can do without, unless what they would use instead has died meanwhile.
+    fn retire(&mut self, cube: u32, replacements: Vec<(u32, Vec<Need>)>) {
+        if !replacements.iter().flat_map(|(_, needs)| needs).all(|need| self.pool.lives(need.cube)) {
+            return self.enqueue(cube);
+        }
+        for (user, needs) in replacements {
+            if self.pool.lives(user) {
+                self.close(user, needs);
+            }
+        }
+        self.kill(cube);
     }
 
     /// The live cubes that the roots need, directly or not.
@@ -103,25 +209,25 @@ impl<'p, 'a> Prover<'p, 'a> {
         self.roots.iter().for_each(|root| root.branch.each_cover(&mut |needs| meet(needs, &mut needed)));
         let mut done = 0;
         while let Some(&cube) = needed.get(done) {
-            meet(&self.pool.members[cube as usize].needs, &mut needed);
+            meet(&self.pool.member(cube).needs, &mut needed);
             done += 1;
         }
         needed
     }
 
     fn enqueue(&mut self, cube: u32) {
-        let member = &self.pool.members[cube as usize];
+        let member = self.pool.member(cube);
         if !member.closed {
             self.queue.push(Reverse((member.cube.options().count(), cube)));
         }
     }
 
-    pub fn reopen(&mut self, user: User) {
+    fn reopen(&mut self, user: User) {
         match user {
             User::Root(root) if !self.open_roots.contains(&root) => self.open_roots.push(root),
             User::Root(_) => {}
             User::Cube(cube) => {
-                let member = &self.pool.members[cube as usize];
+                let member = self.pool.member(cube);
                 if member.closed && member.needs.iter().any(|need| !self.pool.lives(need.cube)) {
                     self.pool.members[cube as usize].closed = false;
                     self.enqueue(cube);
@@ -145,119 +251,47 @@ impl<'p, 'a> Prover<'p, 'a> {
         }
     }
 
-    pub fn kill(&mut self, cube: u32) {
+    fn kill(&mut self, cube: u32) {
         self.deaths += 1;
         self.pool.kill(cube).into_iter().for_each(|user| self.reopen(user));
     }
 
     /// Indexes the new samples, and kills the cubes that hold one.
     fn absorb(&mut self) -> Result<(), Stop> {
-        if self.sampler.world.growth != self.growth {
+        if self.sampler.world.growth != self.problem.growth {
             return Err(Stop::Grown);
         }
-        while let Some(sample) = self.sampler.samples.get(self.columns.len()) {
+        while let Some(sample) = self.sampler.samples.get(self.facts.count) {
             self.problem.budget.check()?;
-            self.columns.add(sample);
+            self.facts.add(sample);
             if self.pool.alive > 0 {
-                self.pool.holding(sample).into_iter().for_each(|cube| self.kill(cube));
+                self.pool.holding(sample, &mut self.covering).into_iter().for_each(|cube| self.kill(cube));
             }
         }
         Ok(())
     }
 
-    fn expand(&mut self, id: u32) -> Result<(), Stop> {
-        self.expansions += 1;
-        let Problem { tables, space, boxes, budget, .. } = self.problem;
-        let member = &self.pool.members[id as usize];
-        let cube = member.cube.clone();
-        let own = Need { cube: id, renaming: 0 };
-        let mut hints =
-            self.pool.hints([own].into_iter().chain(member.needs.iter().copied().filter(|n| self.pool.lives(n.cube))));
-        let outcome = each_predecessor(tables, space, boxes, &cube, |thread, before| {
-            budget.check()?;
-            if covered(space, before, &hints.candidates, |_| {}) {
-                return Ok(());
-            }
-            match self.cover(before, Some(thread), &mut hints)? {
-                _ if !self.pool.lives(id) => Err(Halt::Died),
-                Some(hit) => Err(Halt::Refuted(hit, thread)),
-                None => Ok(()),
-            }
-        });
-        match outcome {
-            Ok(()) => {
-                let member = &mut self.pool.members[id as usize];
-                (member.needs, member.closed) = (hints.needs[1..].to_vec(), true);
-                self.lean(User::Cube(id), &hints.needs[1..]);
-                Ok(())
-            }
-            Err(Halt::Refuted(hit, thread)) => self.refute(&cube, hit, thread),
-            Err(Halt::Died) => Ok(()),
-            Err(Halt::Stop(stop)) => Err(stop),
-        }
-    }
-
-    /// Extends `hints` to cover `cube`, with a new guess if need be, or else finds a sample in it.
-    pub fn cover(&mut self, cube: &Cube, mover: Option<Tid>, hints: &mut Hints) -> Result<Option<Hit>, Stop> {
-        let (mut rest, mut used) = (cube.clone(), Vec::new());
-        if !self.pool.cover(&mut rest, &mut used) {
-            if tune("RESIDUAL", 1) == 0 {
-                rest = cube.clone();
-            }
-            rest.normalise(self.problem.space);
-            match self.guess(rest, mover)? {
-                Ok(guess) => used.push(self.pool.add(guess)),
-                Err(hit) => return Ok(Some(hit)),
-            }
-        }
-        self.pool.extend(hints, cube, &used);
-        Ok(None)
-    }
-
-    /// A cube around `exact` that no sample is in or can step into; or a sample in `exact`.
-    fn guess(&mut self, exact: Cube, mover: Option<Tid>) -> Result<Result<Cube, Hit>, Stop> {
-        let Problem { tables, space, boxes, budget, options, .. } = self.problem;
-        loop {
-            let samples = &self.sampler.samples;
-            if let Some(hit) = self.columns.find(samples, &exact) {
-                return Ok(Err(hit));
-            }
-            let widener = Widener { space, columns: &mut self.columns, samples, cube: exact.clone(), mover };
-            let Some(guess) = options.widen.then(|| widener.widen()).flatten() else { return Ok(Ok(exact)) };
-            let vetted = each_predecessor(tables, space, boxes, &guess, |thread, before| {
-                budget.check()?;
-                self.columns.find(samples, before).map_or(Ok(()), |hit| Err(Halt::Refuted(hit, thread)))
-            });
-            match vetted {
-                Err(Halt::Refuted(hit, thread)) => {
-                    self.vetoes += 1;
-                    self.step_into(&guess, hit, thread, tune("VETSTEPS", 0))?
-                }
-                Err(Halt::Stop(stop)) => return Err(stop),
-                Ok(()) | Err(Halt::Died) => return Ok(Ok(guess)),
-            }
-        }
-    }
-
-    fn refute(&mut self, cube: &Cube, hit: Hit, thread: Tid) -> Result<(), Stop> {
+    /// Steps a sample into a cube of the pool, and walks on from there.
+    fn refute(&mut self, cube: u32, thread: Tid, hit: Hit) -> Result<(), Stop> {
+        let Problem { group, options, .. } = self.problem;
         self.refutations += 1;
-        if self.refutations.is_multiple_of(tune("LENGTHEN", 4)) {
-            self.sampler.length = (self.sampler.length + 1).min(tune("LONGEST", 60));
+        if self.refutations.is_multiple_of(REFUTATIONS_PER_LENGTH) {
+            self.sampler.lengthen();
         }
-        self.step_into(cube, hit, thread, tune("REFSTEPS", 2000))
-    }
-
-    /// Steps a sample into `cube`, and walks on for about `steps` steps.
-    fn step_into(&mut self, cube: &Cube, hit: Hit, thread: Tid, steps: usize) -> Result<(), Stop> {
-        let Problem { space, group, options, .. } = self.problem;
-        let back = &group.backward[hit.renaming];
-        let target = back.cube(space, cube);
-        let sample = self.sampler.force(hit.sample, back.thread(thread), |next| next.lies_in(space, &target))?;
-        if options.widen && steps > 0 {
+        let sample = self.step_into(&self.pool.member(cube).cube.clone(), thread, hit)?;
+        if options.widen {
             self.sampler.walk(sample, Some(group))?;
-            self.sampler.drain(steps, Some(group))?;
+            self.sampler.drain(STEPS_PER_REFUTATION, Some(group))?;
         }
         self.absorb()
+    }
+
+    /// Adds the sample in `cube` that a step of `thread` leads to from `hit`.
+    fn step_into(&mut self, cube: &Cube, thread: Tid, hit: Hit) -> Result<u32, Stop> {
+        let Problem { space, group, .. } = self.problem;
+        let back = &group.backward[hit.renaming];
+        let target = back.cube(space, cube);
+        self.sampler.force(hit.sample, back.thread(thread), |next| next.lies_in(space, &target))
     }
 
     /// The sample that `hit` stands for.

@@ -1,9 +1,10 @@
 //! Covering the bad states. Their cubes stay out of the basis, which holds only what covers them.
 
-use super::pool::{Hints, Need, User};
+use super::hints::Hints;
+use super::pool::{Need, User};
 use super::prover::Prover;
 use super::{Problem, Stop, Unknown, hang};
-use crate::cube::{Cube, Split, Verdict, covered, goals};
+use crate::cube::{Cube, Split, Verdict, goals};
 use crate::program::Tid;
 
 #[derive(Clone, Copy, Debug)]
@@ -67,12 +68,12 @@ impl Prover<'_, '_> {
         let Problem { strides, tables, space, boxes, budget, .. } = self.problem;
         let mut needs = Vec::new();
         before.each_cover(&mut |old| needs.extend(old.iter().filter(|need| self.pool.lives(need.cube))));
-        let mut hints = self.pool.hints(needs);
+        let mut hints = Hints::new(&self.pool, needs);
         let races = goals::races(strides, tables, space, thread).into_iter().map(|cube| (cube, true));
         for (mut cube, race) in races.chain(goals::escapes(tables, space, boxes, thread).map(|cube| (cube, false))) {
             budget.check()?;
-            if !covered(space, &mut cube, &hints.candidates, |_| {})
-                && let Some(hit) = self.cover(&cube, None, &mut hints)?
+            if !hints.cover(space, &mut cube)
+                && let Some(hit) = self.cover(&cube, &mut hints)?
             {
                 let sample = self.realise(hit)?;
                 return Err(if race { Stop::Bad(sample) } else { Stop::Escapes(sample) });
@@ -83,9 +84,9 @@ impl Prover<'_, '_> {
 
     /// The needs that cover `piece`, if the cubes that there are do.
     fn try_cover(&mut self, piece: &Cube) -> Option<Branch> {
-        let (mut hints, mut used) = (Hints::default(), Vec::new());
-        self.pool.cover(&mut piece.clone(), &mut used).then(|| {
-            self.pool.extend(&mut hints, piece, &used);
+        self.pool.cover(&mut piece.clone(), None, &mut self.covering).then(|| {
+            let mut hints = Hints::default();
+            hints.extend(&self.pool, piece, &self.covering.used);
             Branch::Cover(hints.needs)
         })
     }
@@ -107,7 +108,7 @@ impl Prover<'_, '_> {
                     Verdict::Depends(split) => self.try_cover(piece).unwrap_or(Branch::Split(split, Box::default())),
                     Verdict::Everywhere | Verdict::Faults => {
                         let mut hints = Hints::default();
-                        match (self.cover(piece, None, &mut hints)?, verdict) {
+                        match (self.cover(piece, &mut hints)?, verdict) {
                             (None, _) => Branch::Cover(hints.needs),
                             (Some(_), Verdict::Faults) => return Err(Stop::Unknown(Unknown::PropertyFault)),
                             (Some(hit), _) => return Err(Stop::Bad(self.realise(hit)?)),

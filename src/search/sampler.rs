@@ -10,7 +10,7 @@ use rustc_hash::FxHashSet;
 use super::novelty::Novelty;
 use super::symmetry::Group;
 use super::world::{Dead, Sample, Stride, World};
-use super::{Stop, tune};
+use super::Stop;
 use crate::cube::{Renaming, Space};
 use crate::limits::{Budget, Limit};
 use crate::program::{Expr, Instr, Loc, Tid};
@@ -18,6 +18,9 @@ use crate::tables::Origin;
 
 /// How many messages of one location a walk keeps.
 const MOST_MESSAGES: usize = 48;
+/// The steps of a walk, at first and at most.
+const FIRST_LENGTH: usize = 15;
+const MOST_LENGTH: usize = 60;
 
 type Successor = (Stride, Result<Sample, Dead>);
 
@@ -32,11 +35,11 @@ pub struct Sampler<'a> {
     pub world: World<'a>,
     pub samples: Vec<Sample>,
     /// How many steps a walk takes.
-    pub length: usize,
+    length: usize,
     /// How many more a walk may take, for as long as it keeps meeting new table entries.
     pub reach: usize,
     /// How many steps all walks have taken.
-    pub steps: usize,
+    steps: usize,
     parents: Vec<Parent>,
     strides: Vec<Stride>,
     /// The samples that no walk has started from.
@@ -86,7 +89,7 @@ impl<'a> Sampler<'a> {
             novelty: Novelty::new(program.threads.len(), program.locations, locations, rows),
             world,
             samples: Vec::new(),
-            length: tune("LENGTH", 15),
+            length: FIRST_LENGTH,
             reach: 0,
             steps: 0,
             parents: Vec::new(),
@@ -108,8 +111,8 @@ impl<'a> Sampler<'a> {
         self.novelty.forget_images();
     }
 
-    pub fn is_drained(&self) -> bool {
-        self.waiting.is_empty()
+    pub fn lengthen(&mut self) {
+        self.length = MOST_LENGTH.min(self.length + 1);
     }
 
     /// Adds a sample, and stops the search if a clause holds in it.
@@ -205,6 +208,7 @@ impl<'a> Sampler<'a> {
     pub fn drain(&mut self, steps: usize, group: Option<&Group>) -> Result<(), Stop> {
         let end = self.steps.saturating_add(steps);
         while self.steps < end
+            && self.world.full.is_none()
             && let Some(from) = self.waiting.pop_front()
         {
             self.walk(from, group)?;
@@ -256,6 +260,10 @@ impl<'a> Sampler<'a> {
             if self.novelty.record(group) {
                 from = self.keep_after(from, &strides, sample.clone())?;
                 strides.clear();
+                // Going depth first where the tables grow, a counter soon shows its bound, or that it has none.
+                if self.world.growth > growth {
+                    self.waiting.rotate_right(1);
+                }
             }
         }
         Ok(())

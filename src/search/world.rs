@@ -75,6 +75,8 @@ pub struct World<'a> {
     pub entries: Entries,
     /// How many entries have been added.
     pub growth: usize,
+    /// How many instructions have been folded into edges.
+    pub folded: usize,
     /// The first table that refused an entry.
     pub full: Option<Counter>,
     /// If set, it gets each distinct stride the first time that it is taken, with the state before it.
@@ -133,7 +135,7 @@ impl<'a> World<'a> {
     pub fn new(strides: &'a Strides<'a>, entries: Entries, budget: &'a Budget) -> World<'a> {
         let roots = vec![Vec::new(); entries.states.len()];
         let (nodes, children, outcomes) = Default::default();
-        World { strides, entries, growth: 0, full: None, firsts: None, budget, roots, nodes, children, outcomes }
+        World { strides, entries, growth: 0, folded: 0, full: None, firsts: None, budget, roots, nodes, children, outcomes }
     }
 
     pub fn sequential(&self) -> bool {
@@ -233,7 +235,7 @@ impl<'a> World<'a> {
     pub fn enter(
         &mut self,
         thread: Tid,
-        path: Path,
+        mut path: Path,
         writes: &mut impl Extend<(Loc, ValueId)>,
     ) -> Result<StateId, Dead> {
         if path.faults {
@@ -242,7 +244,8 @@ impl<'a> World<'a> {
         for touch in path.touches.iter().filter(|touch| touch.written.is_some()) {
             writes.extend([(touch.loc, self.add_value(touch.loc, touch.written).map_err(Dead::Full)?)]);
         }
-        self.add_state(thread, self.strides.settle(thread, path.state)).map_err(Dead::Full)
+        self.folded += self.strides.fold(thread, &mut path.state);
+        self.add_state(thread, self.strides.liveness.clean(thread, &path.state)).map_err(Dead::Full)
     }
 
     /// Lists the program's starts.

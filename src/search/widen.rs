@@ -1,13 +1,9 @@
 //! Widening: from a cube that holds no sample to a guess, as large as the samples allow.
 
-use smallvec::smallvec;
-
-use super::columns::Columns;
-use super::tune;
-use super::world::Sample;
+use super::columns::{Columns, Indexed};
 use crate::certificate::Writer;
 use crate::cube::bits::{self, Bits};
-use crate::cube::{Cube, Opt, Space};
+use crate::cube::{Candidate, Cube, Fit, List, Opt, Space};
 use crate::program::{Component, Tid};
 
 /// Guesses have at most this many options, so there are finitely many, and the search ends.
@@ -16,26 +12,25 @@ const MOST_OPTIONS: usize = 32;
 pub struct Widener<'w, 'a> {
     pub space: &'a Space,
     pub columns: &'w mut Columns<'a>,
-    pub samples: &'w [Sample],
+    pub samples: Indexed<'w>,
     pub cube: Cube,
-    /// The thread whose step gave the cube, if it is a predecessor.
-    pub mover: Option<Tid>,
+}
+
+enum Part {
+    Set(Component),
+    List(List),
 }
 
 impl Widener<'_, '_> {
-    /// The guess, or `None` if it would be too long to count as one.
-    pub fn widen(mut self) -> Option<Cube> {
+    /// The guess, unless it is too long to count as one or is not worth finishing beside those `known`.
+    /// With `random`, conjuncts are dropped in a random order.
+    pub fn widen(mut self, random: Option<&mut fastrand::Rng>, known: &[Cube]) -> Option<Cube> {
         let space = self.space;
-        let mut threads: Vec<Tid> = Tid::range(space.threads()).collect();
-        match tune("ORDER", 0) {
-            1 => threads.sort_by_key(|&thread| Some(thread) == self.mover),
-            2 => threads.sort_by_key(|&thread| Some(thread) != self.mover),
-            3 => threads.sort_by_key(|&thread| bits::count(self.cube.set(space, thread))),
-            4 => threads.sort_by_key(|&thread| !bits::count(self.cube.set(space, thread))),
-            _ => {}
-        }
         let locations = || space.components().skip(space.threads());
-        for &thread in &threads {
+        if let Some(random) = random {
+            self.drop_at_random(random);
+        }
+        for thread in Tid::range(space.threads()) {
             self.attempt(|cube| {
                 cube.free(space, thread);
                 cube.lists.retain(|list| list.thread != thread);
@@ -43,11 +38,31 @@ impl Widener<'_, '_> {
         }
         self.shorten_lists();
         locations().for_each(|location| _ = self.attempt(|cube| cube.free(space, location)));
-        threads.iter().for_each(|&thread| self.enlarge(thread.into()));
+        // What lies within an earlier guess would most likely grow into that one again.
+        if known.iter().any(|guess| Candidate::new(space, guess).apply(space, &mut self.cube.clone()) == Fit::Contains) {
+            return None;
+        }
         self.enlarge_options();
-        locations().for_each(|location| self.enlarge(location));
+        for component in space.components() {
+            if !self.cube.is_free(space, component) {
+                self.columns.enlarge(self.samples, &mut self.cube, component);
+            }
+        }
         self.cube.normalise(space);
         (self.cube.options().count() <= MOST_OPTIONS).then_some(self.cube)
+    }
+
+    fn drop_at_random(&mut self, random: &mut fastrand::Rng) {
+        let space = self.space;
+        let sets = space.components().filter(|&component| !self.cube.is_free(space, component));
+        let mut parts: Vec<Part> = sets.map(Part::Set).chain(self.cube.lists.iter().cloned().map(Part::List)).collect();
+        random.shuffle(&mut parts);
+        for part in parts {
+            self.attempt(|cube| match part {
+                Part::Set(component) => cube.free(space, component),
+                Part::List(list) => cube.lists.retain(|other| *other != list),
+            });
+        }
     }
 
     /// Makes `change` if it lets no sample in.
@@ -59,12 +74,6 @@ impl Widener<'_, '_> {
             self.cube = wider;
         }
         fits
-    }
-
-    fn enlarge(&mut self, component: Component) {
-        if !self.cube.is_free(self.space, component) {
-            self.columns.enlarge(self.samples, &mut self.cube, component);
-        }
     }
 
     fn shorten_lists(&mut self) {
@@ -84,7 +93,7 @@ impl Widener<'_, '_> {
                     let latest = Bits::from_slice(cube.set(space, loc));
                     let option = &mut cube.lists[list].options[option];
                     option.writer = Writer::Any;
-                    if last && !bits::subset(space.full(loc), &latest) && tune("UNLAST", 1) == 1 {
+                    if last && !bits::subset(space.full(loc), &latest) {
                         (option.last, option.values) = (false, latest);
                     }
                 });
