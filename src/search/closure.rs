@@ -86,7 +86,7 @@ fn grow(world: &mut World, new_values: bool, budget: &Budget) -> Result<(), Stop
                     let target = world.enter(thread, path, &mut writes);
                     let wide = new_values && writes.iter().any(|(_, value)| value.index() >= MOST_VALUES);
                     let long = target.is_ok_and(|target| target.index() >= MOST_STATES) || world.folded > most_folded;
- if wide || long || world.full.is_some() {
+                    if wide || long || world.full.is_some() {
                         return Err(Stop::Large);
                     }
                 }

@@ -24,7 +24,12 @@ const ENTRIES: usize = 2;
 enum Shelf {
     Set(Component),
     /// Only the option that `leads` its list can be cut. `rank` tells a cube's options apart if nothing else does.
-    Option { thread: Tid, loc: Loc, leads: bool, rank: u8 },
+    Option {
+        thread: Tid,
+        loc: Loc,
+        leads: bool,
+        rank: u8,
+    },
 }
 
 pub struct Index<'a> {
@@ -101,7 +106,8 @@ impl<'a> Index<'a> {
         let constrained = space.components().filter(|&component| !cube.is_free(space, component));
         let mut sets: Vec<_> = constrained.map(|c| (Shelf::Set(c), c, cube.set(space, c), false)).collect();
         for list in &cube.lists {
-            let telling = |option: &crate::cube::Opt| !option.last && !bits::subset(space.full(option.loc), &option.values);
+            let telling =
+                |option: &crate::cube::Opt| !option.last && !bits::subset(space.full(option.loc), &option.values);
             for (place, option) in list.options.iter().enumerate().filter(|(_, option)| telling(option)) {
                 let shelf = |rank| Shelf::Option { thread: list.thread, loc: option.loc, leads: place == 0, rank };
                 let vacant = (0..4).map(shelf).find(|&shelf| sets.iter().all(|set| set.0 != shelf));
@@ -200,7 +206,10 @@ impl<'a> Index<'a> {
                 Shelf::Option { thread, loc, .. } => {
                     let loc = back.loc(loc);
                     let ages = 0..memory.oldest(memory.clock(back.thread(thread)), loc) + 1;
-                    query.add_set(first, ages.map(|age| renaming.table(loc).1[memory.message(loc, age).value().index()]));
+                    query.add_set(
+                        first,
+                        ages.map(|age| renaming.table(loc).1[memory.message(loc, age).value().index()]),
+                    );
                 }
             }
         }

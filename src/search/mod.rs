@@ -4,12 +4,10 @@ mod closure;
 mod columns;
 mod driver;
 mod emit;
-pub mod forward;
 mod facts;
-mod hints;
-mod widen;
-mod worker;
+pub mod forward;
 mod hang;
+mod hints;
 mod index;
 mod novelty;
 mod pool;
@@ -19,7 +17,11 @@ mod roots;
 mod sampler;
 mod shrink;
 mod symmetry;
+#[cfg(test)]
+mod tests;
+mod widen;
 mod witness;
+mod worker;
 mod world;
 
 use driver::Problem;
@@ -28,9 +30,9 @@ pub use reached::reached;
 pub use shrink::shrink;
 
 use crate::certificate::Basis;
-use crate::limits::{Budget, Limit};
+use crate::limits::Limit;
 use crate::machine::Witness;
-use crate::program::{Loc, Model, Place, Program, Property, Reg, Tid};
+use crate::program::{Loc, Place, Reg, Tid};
 
 #[derive(Clone, Copy, Debug)]
 pub struct Options {

@@ -2,6 +2,8 @@
 //!
 //! Invariant: no live cube holds a sample that has been absorbed, under any renaming.
 
+use rustc_hash::FxHashSet;
+
 use super::index::{Index, Query};
 use super::symmetry::Group;
 use super::world::Sample;
@@ -39,6 +41,8 @@ pub struct Pool<'a> {
     group: &'a Group,
     pub members: Vec<Member>,
     pub alive: usize,
+    /// The cubes that were dropped as needless. If one comes back it stays, or the search might never end.
+    pub retired: FxHashSet<Cube>,
     index: Index<'a>,
 }
 
@@ -53,7 +57,7 @@ pub struct Covering {
 
 impl<'a> Pool<'a> {
     pub fn new(space: &'a Space, group: &'a Group) -> Pool<'a> {
-        Pool { space, group, members: Vec::new(), alive: 0, index: Index::new(space) }
+        Pool { space, group, members: Vec::new(), alive: 0, retired: FxHashSet::default(), index: Index::new(space) }
     }
 
     pub fn member(&self, cube: u32) -> &Member {

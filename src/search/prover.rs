@@ -15,7 +15,7 @@ use super::hints::Hints;
 use super::pool::{Covering, Need, Pool, User};
 use super::roots::Root;
 use super::sampler::Sampler;
-use super::worker::{Job, Known, Obstacle, Progress, Worker};
+use super::worker::{Job, Known, Obstacle, Progress, Replacements, Worker};
 use super::{Problem, Stop};
 use crate::cube::Cube;
 use crate::parallel;
@@ -24,9 +24,13 @@ use crate::program::Tid;
 /// Each worker has its own cache of columns, and more workers than this would gain little for that memory.
 const MOST_WORKERS: usize = 8;
 const MOST_CACHE_BYTES: usize = 256 << 20;
+/// Once this many cubes live, a quick proof is out of reach. The search then starts over with the samples that it has
+/// gathered, and takes more care over each guess.
+const CAREFUL_FROM: usize = 250;
 /// The first cubes decide the shape of the proof, so until there are this many each sees all those before it.
-const SHARED_FROM: usize = 64;
-const JOBS_PER_WORKER: usize = 8;
+const SHARED_FROM: usize = 100;
+/// It does not depend on the number of workers, and so neither does the proof.
+const JOBS_PER_ROUND: usize = 16;
 /// After a refutation, walks take this many steps. Every few refutations they grow longer.
 const STEPS_PER_REFUTATION: usize = 2_000;
 const REFUTATIONS_PER_LENGTH: usize = 4;
@@ -43,6 +47,7 @@ pub struct Prover<'p, 'a> {
     open_roots: Vec<usize>,
     /// Open cubes, fewest options first. It may hold some that have since closed or died.
     queue: BinaryHeap<Reverse<(usize, u32)>>,
+    careful: bool,
     deaths: usize,
     refutations: usize,
     expansions: usize,
@@ -53,7 +58,6 @@ impl<'p, 'a> Prover<'p, 'a> {
         let (options, roots) = (problem.options, Root::all(problem));
         let workers = options.jobs.clamp(1, MOST_WORKERS);
         let share = problem.budget.memory_bytes().map_or(usize::MAX, |bytes| bytes / 8 / workers);
-        let worker = |index| Worker::new(problem, share.min(MOST_CACHE_BYTES), options.seed.wrapping_add(index as u64));
         Prover {
             problem,
             sampler,
@@ -62,9 +66,10 @@ impl<'p, 'a> Prover<'p, 'a> {
             open_roots: (0..roots.len()).rev().collect(),
             roots,
             facts: Facts::new(problem.space),
-            workers: (0..workers).map(worker).collect(),
+            workers: (0..workers).map(|_| Worker::new(problem, share.min(MOST_CACHE_BYTES))).collect(),
             jobs: Vec::new(),
             queue: BinaryHeap::new(),
+            careful: false,
             deaths: 0,
             refutations: 0,
             expansions: 0,
@@ -77,6 +82,12 @@ impl<'p, 'a> Prover<'p, 'a> {
         let mut swept = (0, 0);
         loop {
             self.problem.budget.cubes.store(self.pool.alive, Relaxed);
+            if !self.careful && self.problem.options.widen && self.pool.alive >= CAREFUL_FROM {
+                self.careful = true;
+                (0..self.pool.members.len() as u32).for_each(|cube| self.kill(cube));
+                self.pool.retired.clear();
+                self.open_roots.sort_unstable_by_key(|&root| Reverse(root));
+            }
             if let Some(root) = self.open_roots.pop() {
                 self.repair(root)?;
                 continue;
@@ -92,12 +103,14 @@ impl<'p, 'a> Prover<'p, 'a> {
                     return Ok(());
                 }
             }
-            let shared = self.workers.len() > 1 && self.pool.members.len() >= SHARED_FROM;
-            let wanted = if shared { self.workers.len() * JOBS_PER_WORKER } else { 1 };
+            let wanted = if self.careful && self.pool.alive >= SHARED_FROM { JOBS_PER_ROUND } else { 1 };
             while self.jobs.len() < wanted
                 && let Some(Reverse((_, cube))) = self.queue.pop()
             {
-                if self.pool.lives(cube) && !self.pool.member(cube).closed && self.jobs.iter().all(|job| job.cube != cube) {
+                if self.pool.lives(cube)
+                    && !self.pool.member(cube).closed
+                    && self.jobs.iter().all(|job| job.cube != cube)
+                {
                     self.expansions += 1;
                     self.jobs.push(Job { cube, hints: Hints::default(), open: Vec::new() });
                 }
@@ -107,17 +120,23 @@ impl<'p, 'a> Prover<'p, 'a> {
     }
 
     fn round(&mut self) -> Result<(), Stop> {
-        let known = Known { pool: &self.pool, samples: Indexed { samples: &self.sampler.samples, facts: &self.facts } };
+        let known = Known {
+            pool: &self.pool,
+            careful: self.careful,
+            samples: Indexed { samples: &self.sampler.samples, facts: &self.facts },
+        };
         let threads = self.workers.len().min(self.jobs.len());
         let workers: Vec<_> = self.workers.iter_mut().map(Mutex::new).collect();
-        let jobs = Mutex::new(std::mem::take(&mut self.jobs).into_iter());
+        let jobs = Mutex::new(std::mem::take(&mut self.jobs).into_iter().enumerate());
         let advanced = parallel::map(threads, threads, |index| {
             let mut worker = workers[index].lock().expect("each worker is taken once");
             let jobs = std::iter::from_fn(|| jobs.lock().expect("taking a job does not panic").next());
-            jobs.map(|mut job| (worker.advance(known, &mut job), job)).collect::<Vec<_>>()
+            jobs.map(|(order, mut job)| (order, worker.advance(known, &mut job), job)).collect::<Vec<_>>()
         });
+        let mut advanced: Vec<_> = advanced.into_iter().flatten().collect();
+        advanced.sort_by_key(|&(order, ..)| order);
         let before = (self.facts.count, self.pool.members.len());
-        for (progress, mut job) in advanced.into_iter().flatten() {
+        for (_, progress, mut job) in advanced {
             match progress? {
                 _ if !self.pool.lives(job.cube) => {}
                 Progress::Closed => self.close(job.cube, job.hints.needs.split_off(1)),
@@ -125,7 +144,8 @@ impl<'p, 'a> Prover<'p, 'a> {
                 Progress::Stuck(obstacle) => {
                     let (thread, cube) = job.open.last().expect("a job is stuck at a predecessor");
                     // What went before in this round may have refuted the guess, or made it needless.
-                    let outdated = matches!(&obstacle, Obstacle::Lacks { guess, .. } if self.outdated(guess, cube, before));
+                    let outdated =
+                        matches!(&obstacle, Obstacle::Lacks { guess, .. } if self.outdated(guess, cube, before));
                     let adds = !outdated && matches!(obstacle, Obstacle::Lacks { .. });
                     if !outdated && let Some(hit) = self.overcome(obstacle, cube, &mut job.hints)? {
                         self.refute(job.cube, *thread, hit)?;
@@ -148,7 +168,9 @@ impl<'p, 'a> Prover<'p, 'a> {
     pub fn cover(&mut self, cube: &Cube, hints: &mut Hints) -> Result<Option<Hit>, Stop> {
         loop {
             let samples = Indexed { samples: &self.sampler.samples, facts: &self.facts };
-            let Some(obstacle) = self.workers[0].cover(Known { pool: &self.pool, samples }, cube, hints)? else {
+            let Some(obstacle) =
+                self.workers[0].cover(Known { pool: &self.pool, samples, careful: self.careful }, cube, hints)?
+            else {
                 return Ok(None);
             };
             let settled = !matches!(obstacle, Obstacle::Vetoes(..));
@@ -184,7 +206,7 @@ impl<'p, 'a> Prover<'p, 'a> {
     }
 
     /// Drops a cube that its users can do without, unless what they would use instead has died meanwhile.
-    fn retire(&mut self, cube: u32, replacements: Vec<(u32, Vec<Need>)>) {
+    fn retire(&mut self, cube: u32, replacements: Replacements) {
         if !replacements.iter().flat_map(|(_, needs)| needs).all(|need| self.pool.lives(need.cube)) {
             return self.enqueue(cube);
         }
@@ -193,6 +215,7 @@ impl<'p, 'a> Prover<'p, 'a> {
                 self.close(user, needs);
             }
         }
+        self.pool.retired.insert(self.pool.member(cube).cube.clone());
         self.kill(cube);
     }
 

@@ -7,10 +7,10 @@ use std::sync::atomic::Ordering::Relaxed;
 
 use rustc_hash::FxHashSet;
 
+use super::Stop;
 use super::novelty::Novelty;
 use super::symmetry::Group;
 use super::world::{Dead, Sample, Stride, World};
-use super::Stop;
 use crate::cube::{Renaming, Space};
 use crate::limits::{Budget, Limit};
 use crate::program::{Expr, Instr, Loc, Tid};

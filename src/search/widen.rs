@@ -39,7 +39,8 @@ impl Widener<'_, '_> {
         self.shorten_lists();
         locations().for_each(|location| _ = self.attempt(|cube| cube.free(space, location)));
         // What lies within an earlier guess would most likely grow into that one again.
-        if known.iter().any(|guess| Candidate::new(space, guess).apply(space, &mut self.cube.clone()) == Fit::Contains) {
+        if known.iter().any(|guess| Candidate::new(space, guess).apply(space, &mut self.cube.clone()) == Fit::Contains)
+        {
             return None;
         }
         self.enlarge_options();

@@ -1,16 +1,19 @@
 //! The part of the backward search that only reads the samples and the pool, so that several threads can do it at once.
 
+use std::hash::BuildHasher;
+
+use rustc_hash::FxBuildHasher;
+
+use super::Problem;
 use super::columns::{Columns, Hit, Indexed};
 use super::hints::Hints;
 use super::pool::{Covering, Need, Pool, User};
 use super::widen::Widener;
-use super::Problem;
 use crate::cube::{Candidate, Cube, Fit, each_predecessor};
 use crate::limits::Limit;
 use crate::program::Tid;
 
-/// Once this many cubes live, a small proof is out of reach, and it pays to choose among a few guesses.
-const CHOOSY_FROM: usize = 200;
+/// How many guesses a careful search chooses among.
 const GUESSES: usize = 6;
 /// How many samples that veto a guess are added at once.
 const MOST_VETOES: usize = 4;
@@ -20,13 +23,13 @@ const MOST_VETOES: usize = 4;
 pub struct Known<'k> {
     pub pool: &'k Pool<'k>,
     pub samples: Indexed<'k>,
+    pub careful: bool,
 }
 
 pub struct Worker<'p> {
     problem: &'p Problem<'p>,
     pub columns: Columns<'p>,
     covering: Covering,
-    random: fastrand::Rng,
 }
 
 /// Covering the predecessors of one cube.
@@ -50,11 +53,14 @@ pub enum Obstacle {
     Vetoes(Cube, Vec<(Tid, Hit)>),
 }
 
+/// Cubes, each with its new needs.
+pub type Replacements = Vec<(u32, Vec<Need>)>;
+
 #[derive(Debug)]
 pub enum Progress {
     Closed,
     /// The cube is not needed, if these users take these needs.
-    Spare(Vec<(u32, Vec<Need>)>),
+    Spare(Replacements),
     /// At the job's next predecessor.
     Stuck(Obstacle),
 }
@@ -78,9 +84,9 @@ impl From<Limit> for Halt {
 }
 
 impl<'p> Worker<'p> {
-    pub fn new(problem: &'p Problem<'p>, cache_bytes: usize, seed: u64) -> Worker<'p> {
+    pub fn new(problem: &'p Problem<'p>, cache_bytes: usize) -> Worker<'p> {
         let columns = Columns::new(problem.space, &problem.group, cache_bytes);
-        Worker { problem, columns, covering: Covering::default(), random: fastrand::Rng::with_seed(seed) }
+        Worker { problem, columns, covering: Covering::default() }
     }
 
     /// Works at `job` until it is done, or the samples or the pool have to change.
@@ -104,8 +110,7 @@ impl<'p> Worker<'p> {
         }
         while let Some((_, before)) = job.open.last() {
             self.problem.budget.check()?;
-            if let Some(obstacle) = self.cover(known, before, &mut job.hints)?
-            {
+            if let Some(obstacle) = self.cover(known, before, &mut job.hints)? {
                 return Ok(Progress::Stuck(obstacle));
             }
             job.open.pop();
@@ -146,13 +151,16 @@ impl<'p> Worker<'p> {
     fn guess(&mut self, known: Known, cube: &Cube, rest: &Cube, hints: &Hints) -> Result<Option<Guess>, Limit> {
         let Problem { space, options, .. } = self.problem;
         let mut guesses: Vec<Cube> = Vec::new();
-        let count = if known.pool.alive < CHOOSY_FROM { 1 } else { GUESSES };
+        // Seeded by the work, so that it does not matter which worker does it.
+        let mut random =
+            fastrand::Rng::with_seed(FxBuildHasher.hash_one((options.seed, known.samples.facts.count, rest)));
+        let count = if known.careful { GUESSES } else { 1 };
         for attempt in 0..if options.widen { count } else { 0 } {
             // The cuts add conjuncts. That allows shorter guesses, but also ones that hold only by accident.
             let mut cube = if attempt == 0 { cube.clone() } else { rest.clone() };
             cube.normalise(space);
             let widener = Widener { space, columns: &mut self.columns, samples: known.samples, cube };
-            guesses.extend(widener.widen((attempt > 1).then_some(&mut self.random), &guesses));
+            guesses.extend(widener.widen((attempt > 1).then_some(&mut random), &guesses));
         }
         let compare = guesses.len() > 1;
         let mut best: Option<Guess> = None;
@@ -176,15 +184,21 @@ impl<'p> Worker<'p> {
         Ok(best)
     }
 
-    /// New needs for each closed user of a cube, if the other cubes can stand in for it everywhere.
-    fn spare(&mut self, pool: &Pool, id: u32) -> Result<Option<Vec<(u32, Vec<Need>)>>, Limit> {
+    /// New needs for each user of a cube, if the other cubes can stand in for it everywhere.
+    fn spare(&mut self, pool: &Pool, id: u32) -> Result<Option<Replacements>, Limit> {
         let (space, member) = (self.problem.space, pool.member(id));
-        let mut replacements: Vec<(u32, Vec<Need>)> = Vec::new();
+        if pool.retired.contains(&member.cube) {
+            return Ok(None);
+        }
+        let mut replacements = Replacements::new();
         for &user in &member.users {
             let User::Cube(user) = user else { return Ok(None) };
-            let needs = pool.member(user).closed && pool.member(user).needs.iter().any(|need| need.cube == id);
+            let needs = pool.member(user).needs.iter().any(|need| need.cube == id);
             if user == id || !needs || replacements.iter().any(|&(other, _)| other == user) {
                 continue;
+            }
+            if !pool.member(user).closed {
+                return Ok(None);
             }
             let mut hints = own_hints(pool, user, |need| need.cube != id);
             let replaced = all_predecessors(self.problem, &pool.member(user).cube, |_, before| {
@@ -209,7 +223,11 @@ fn own_hints(pool: &Pool, cube: u32, keep: impl Fn(&Need) -> bool) -> Hints {
 }
 
 /// Visits the predecessors of `cube` for as long as `visit` returns true, and says whether that was all.
-fn all_predecessors(problem: &Problem, cube: &Cube, mut visit: impl FnMut(Tid, &mut Cube) -> bool) -> Result<bool, Limit> {
+fn all_predecessors(
+    problem: &Problem,
+    cube: &Cube,
+    mut visit: impl FnMut(Tid, &mut Cube) -> bool,
+) -> Result<bool, Limit> {
     let Problem { tables, space, boxes, budget, .. } = problem;
     let visited = each_predecessor(tables, space, boxes, cube, |thread, before| {
         budget.check()?;

@@ -135,7 +135,19 @@ impl<'a> World<'a> {
     pub fn new(strides: &'a Strides<'a>, entries: Entries, budget: &'a Budget) -> World<'a> {
         let roots = vec![Vec::new(); entries.states.len()];
         let (nodes, children, outcomes) = Default::default();
-        World { strides, entries, growth: 0, folded: 0, full: None, firsts: None, budget, roots, nodes, children, outcomes }
+        World {
+            strides,
+            entries,
+            growth: 0,
+            folded: 0,
+            full: None,
+            firsts: None,
+            budget,
+            roots,
+            nodes,
+            children,
+            outcomes,
+        }
     }
 
     pub fn sequential(&self) -> bool {

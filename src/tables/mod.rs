@@ -10,7 +10,6 @@ use indexmap::{IndexMap, IndexSet};
 use rustc_hash::FxBuildHasher;
 use smallvec::SmallVec;
 
-pub use liveness::Liveness;
 pub use stride::{Path, Strides, Touch};
 
 use crate::certificate::Writer;
