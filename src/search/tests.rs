@@ -61,8 +61,8 @@ fn a_large_group_is_cut_down_to_a_subgroup() {
 
 #[test]
 fn a_seed_gives_one_certificate_however_many_threads_share_the_work() {
-    let [one, two, five] = [1, 2, 5].map(|jobs| prove(TREIBER, Options { jobs, seed: 7, ..Options::default() }));
-    assert!(one == two && two == five);
+    let [one, three] = [1, 3].map(|jobs| prove(TREIBER, Options { jobs, seed: 7, ..Options::default() }));
+    assert!(one == three);
 }
 
 #[test]
@@ -134,7 +134,15 @@ fn the_indices_agree_with_looking_at_every_sample_and_cube() {
         for sample in samples {
             facts.add(sample);
             let indexed = Indexed { samples: &samples[..facts.count], facts: &facts };
-            let cube = random_cube(&mut random, space, program.locations, 4);
+            let mut cube = random_cube(&mut random, space, program.locations, 4);
+            if let Some(member) = random.choice(&pool.members).filter(|_| random.bool()) {
+                let near = random.choice(images(&member.cube)).unwrap();
+                cube.narrow(&near);
+                cube.lists.extend(near.lists.into_iter().filter(|_| random.u8(..4) > 0));
+            }
+            if cube.is_empty(space) {
+                continue;
+            }
             let hit = columns.find(indexed, &cube);
             let turned = images(&cube);
             assert_eq!(

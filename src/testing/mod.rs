@@ -28,7 +28,7 @@ pub fn on_deep_stack<T: Send + 'static>(work: impl FnOnce() -> T + Send + 'stati
 }
 
 /// A certificate of one claim, with no source.
-fn certificate(program: &Program, model: Model, property: &Property, evidence: Evidence) -> Certificate {
+pub fn certificate(program: &Program, model: Model, property: &Property, evidence: Evidence) -> Certificate {
     let proof = Proof { model, property: property.clone(), evidence };
     Certificate { source: Default::default(), program: program.clone(), proof, also: Vec::new() }
 }
