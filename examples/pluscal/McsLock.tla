@@ -1,7 +1,7 @@
 ---------------------------- MODULE McsLock ----------------------------
 \* The MCS queue lock. Each waiter spins on its own node, and its predecessor hands the lock over.
 \* With Early = TRUE a waiter links its node before it has marked it, and can miss the hand-over: a hang.
-EXTENDS Naturals
+EXTENDS Naturals, Sequences
 
 CONSTANTS Threads, Nil, Early
 
@@ -16,7 +16,7 @@ CONSTANTS Threads, Nil, Early
   {
     reset: node[self].next := Nil;
     join:  exchange(tail, self, previous);
-           if (previous = Nil) return;
+    first: if (previous = Nil) return;
     link:  if (Early) node[previous].next := self || node[self].waiting := TRUE
            else node[self].waiting := TRUE || node[previous].next := self;
     spin:  await ~node[self].waiting;

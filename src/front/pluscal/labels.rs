@@ -9,6 +9,8 @@ use super::halt::{Halt, Reading};
 use super::syntax::{Action, Algorithm, Statement};
 use super::value::Name;
 
+const RESTORES: &str = "its step has assigned a variable that the `return` restores";
+
 /// Adds the labels that the translator would add, and refuses an algorithm that lacks any other.
 pub fn complete(algorithm: &mut Algorithm) -> Reading<()> {
     let uniprocess = algorithm.processes[0].head.value.is_none();
@@ -16,11 +18,13 @@ pub fn complete(algorithm: &mut Algorithm) -> Reading<()> {
     let routines: Vec<_> = algorithm.processes.iter_mut().chain(&mut algorithm.procedures).collect();
     let is_label = |statement: &Statement| matches!(statement.action, Action::Label(_));
     let unlabelled = !routines.iter().any(|routine| contains(&routine.body, &is_label));
-    let mut labeller = Labeller { may_add: algorithm.add_labels || (uniprocess && unlabelled), added: 0 };
+    let mut labeller =
+        Labeller { may_add: algorithm.add_labels || (uniprocess && unlabelled), added: 0, own: Vec::new() };
     for routine in routines {
         if routine.body.is_empty() {
             return Err(Halt::at(routine.head.at, format!("{} has no statements", routine.head.name)));
         }
+        labeller.own = routine.params.iter().chain(&routine.variables).map(|own| own.name.clone()).collect();
         labeller.block(&mut routine.body, Some("it is the first"), &mut FxHashSet::default(), false)?;
     }
     Ok(())
@@ -34,6 +38,8 @@ struct Labeller {
     /// Missing labels are added, as the translator would add them, and are not errors.
     may_add: bool,
     added: usize,
+    /// The variables of the routine in hand, which a `return` from it assigns.
+    own: Vec<Name>,
 }
 
 impl Labeller {
@@ -45,15 +51,25 @@ impl Labeller {
         assigned: &mut FxHashSet<Name>,
         in_with: bool,
     ) -> Reading<()> {
-        for mut statement in std::mem::take(block) {
+        let mut statements = std::mem::take(block).into_iter().peekable();
+        while let Some(mut statement) = statements.next() {
             let previous = block.last().map(|previous| &previous.action);
-            let assigns_again = |statement: &Statement| targets(statement).any(|name| assigned.contains(name));
+            let assigns_again = |statement: &Statement| match statement.action {
+                Action::Return => self.own.iter().any(|name| assigned.contains(name)),
+                _ => targets(statement).any(|name| assigned.contains(name)),
+            };
             match (&statement.action, previous) {
                 (Action::Label(_), _) if in_with => return Err(Halt::at(statement.at, "a `with` can't hold a label")),
                 (Action::Label(_), _) | (Action::Return | Action::Goto(_), Some(Action::Call(_))) => need = None,
                 (Action::While, Some(Action::Label(_))) => {}
                 (Action::While, _) => need = Some("it is a `while`"),
                 (Action::Assign, _) if assigns_again(&statement) => need = Some("its step has assigned that variable"),
+                (Action::Call(_), _)
+                    if statements.peek().is_some_and(|next| next.action == Action::Return && assigns_again(next)) =>
+                {
+                    need = Some(RESTORES);
+                }
+                (Action::Return, _) if assigns_again(&statement) => need = Some(RESTORES),
                 (Action::With { .. }, _) if self.may_add && contains(&statement.blocks[0], &assigns_again) => {
                     need = Some("its step has assigned one of its variables");
                 }
