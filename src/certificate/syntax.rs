@@ -5,6 +5,7 @@
 use sexp::{Atom, Sexp};
 
 use super::most;
+use crate::front::most::passed;
 
 /// Why a text is not a certificate. Lines and columns count characters, from 1.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
@@ -157,7 +158,7 @@ impl<'s> Node<'s> {
     pub fn at_most(self, limit: usize, what: &str) -> Read<'s, u32> {
         match usize::try_from(self.int()?) {
             Ok(number) if number <= limit => Ok(number as u32),
-            Ok(_) => self.refuse(format!("this is over the limit on {what}, {limit}")),
+            Ok(_) => self.refuse(passed(what, limit)),
             Err(_) => self.expected("a number that is not negative"),
         }
     }

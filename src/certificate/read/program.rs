@@ -35,7 +35,7 @@ pub fn program<'s>(items: &mut Items<'s>) -> Read<'s, Program> {
 }
 
 fn within<'s>(node: Node<'s>, count: usize, limit: usize, what: &str) -> Read<'s, ()> {
-    if count <= limit { Ok(()) } else { node.refuse(format!("this is over the limit on {what}, {limit}")) }
+    if count <= limit { Ok(()) } else { node.refuse(most::passed(what, limit)) }
 }
 
 /// How many there are of each thing that an instruction can name.
