@@ -9,7 +9,7 @@ use crate::certificate::Evidence;
 use crate::check;
 use crate::decide::{self, Doubt, Finding};
 use crate::limits::Budget;
-use crate::program::{Model, Program, Property};
+use crate::program::{Line, Model, Place, Program, Property};
 use crate::search::forward::{self, Effort, Outcome};
 use crate::search::{self, Options, Unknown};
 
@@ -81,6 +81,11 @@ fn guesses_change_no_answer_on_loops() {
     }
 }
 
+fn loops(program: &Program) -> bool {
+    let jumps_back = |(place, line): (Place, &Line)| line.instr.successors(place).any(|next| next <= place);
+    program.threads.iter().any(|thread| Place::range(thread.code.len()).zip(&thread.code).any(jumps_back))
+}
+
 /// How many programs were safe, unsafe and undecided.
 type Tally = [u64; 3];
 
@@ -89,21 +94,24 @@ fn decide_under_every_model(count: u64, time: Duration) -> [Tally; 3] {
     let mut tallies = [Tally::default(); 3];
     for seed in seeds(count) {
         let mut generator = Generator::new(seed, Shape::LOOPING);
-        let program = generator.program();
+        let program = std::iter::repeat_with(|| generator.program()).find(loops).unwrap();
         let asked = generator.property(&program, Model::Sra);
         let mut stronger_fails = false;
         for (model, tally) in [Model::Sc, Model::Sra, Model::Ra].into_iter().zip(&mut tallies) {
             let unraced = Property { data_races: false, write_races: false, ..asked.clone() };
             let property = if model == Model::Sc { &unraced } else { &asked };
-            let (options, budget) = (Options { seed, ..Options::default() }, Budget::new(Some(time), None));
-            match decide::reachability(&program, model, property, &options, &budget) {
+            let options = Options { seed, jobs: 1 + seed as usize % 2, ..Options::default() };
+            match decide::reachability(&program, model, property, &options, &Budget::new(Some(time), None)) {
                 Ok(finding) => {
                     let fails = checked(&program, model, property, finding, seed);
                     assert!(fails || !stronger_fails, "seed {seed}: a bug is lost under {model:?}");
                     stronger_fails = fails;
                     tally[usize::from(fails)] += 1;
                 }
-                Err(Doubt::Racy(..) | Doubt::Search(Unknown::Limit(..))) => tally[2] += 1,
+                Err(Doubt::Racy(..) | Doubt::Search(Unknown::Limit(..))) => {
+                    println!("seed {seed} is undecided under {model:?}");
+                    tally[2] += 1;
+                }
                 Err(doubt) => panic!("seed {seed}, {model:?}: {doubt:?}"),
             }
         }
@@ -120,8 +128,8 @@ fn a_bug_under_one_model_is_a_bug_under_a_weaker() {
 #[test]
 #[ignore = "takes minutes"]
 fn ten_thousand_looping_programs() {
-    let tallies = decide_under_every_model(10_000, Duration::from_millis(500));
+    let tallies = decide_under_every_model(10_000, Duration::from_secs(2));
     println!("safe, unsafe and undecided, under SC, SRA and RA: {tallies:?}");
-    let [safe, fails, undecided] = [0, 1, 2].map(|verdict| tallies.iter().map(|tally| tally[verdict]).sum::<u64>());
-    assert!(20 * undecided <= safe + fails + undecided, "fewer than 95% were decided");
+    let mostly_decided = |[safe, fails, undecided]: &Tally| 20 * undecided <= safe + fails + undecided;
+    assert!(tallies.iter().all(mostly_decided), "under some model fewer than 95% were decided");
 }
