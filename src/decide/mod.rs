@@ -7,6 +7,8 @@ mod reachability;
 #[cfg(test)]
 mod tests;
 
+#[cfg(test)]
+pub use reachability::under_ra;
 pub use reachability::{Finding, reachability};
 
 use std::time::{Duration, Instant};

@@ -43,6 +43,18 @@ pub fn reachability(
     if model != Model::Ra {
         return Ok(search::backward(program, model, property, options, budget)?.into());
     }
+    let effort = if budget.time().is_some() { Effort::Unlimited } else { Effort::Moderate };
+    under_ra(program, property, options, effort, budget)
+}
+
+/// `effort` bounds the forward search, which only a racy program needs.
+pub fn under_ra(
+    program: &Program,
+    property: &Property,
+    options: &Options,
+    effort: Effort,
+    budget: &Budget,
+) -> Result<Finding, Doubt> {
     let with_races = Property { write_races: true, ..property.clone() };
     let race = match search::backward(program, Model::Sra, &with_races, options, budget)? {
         Answer::Reachable(witness) => witness,
@@ -58,7 +70,6 @@ pub fn reachability(
     if let Ok(Answer::Reachable(witness)) = under_sra {
         return Ok(Finding::Reachable(witness));
     }
-    let effort = if budget.time().is_some() { Effort::Unlimited } else { Effort::Moderate };
     let limit = match forward::search(program, Model::Ra, property, effort, budget) {
         Ok(Outcome::Reachable(witness)) => return Ok(Finding::Reachable(witness)),
         Ok(Outcome::Exhausted) => return Ok(Finding::Explored),

@@ -1,20 +1,18 @@
-//! The backward search against the oracle, against itself without guesses, and across the models.
-
-use std::time::Duration;
+//! The backward search against the oracle, and against itself without guesses.
 
 use super::generate::{Generator, Shape};
 use super::oracle::Oracle;
 use super::{certificate, seeds};
 use crate::certificate::Evidence;
 use crate::check;
-use crate::decide::{self, Doubt, Finding};
+use crate::decide::Finding;
 use crate::limits::Budget;
-use crate::program::{Line, Model, Place, Program, Property};
+use crate::program::{Model, Program, Property};
 use crate::search::forward::{self, Effort, Outcome};
-use crate::search::{self, Options, Unknown};
+use crate::search::{self, Options};
 
 /// Whether `finding` says reachable. Its certificate must pass the checker.
-fn checked(program: &Program, model: Model, property: &Property, finding: Finding, seed: u64) -> bool {
+pub fn checked(program: &Program, model: Model, property: &Property, finding: Finding, seed: u64) -> bool {
     let evidence = match finding {
         Finding::Reachable(witness) => Evidence::Witness(witness),
         Finding::Unreachable { basis, .. } => Evidence::Basis(basis),
@@ -79,57 +77,4 @@ fn guesses_change_no_answer_on_loops() {
             Outcome::Bounded => {}
         }
     }
-}
-
-fn loops(program: &Program) -> bool {
-    let jumps_back = |(place, line): (Place, &Line)| line.instr.successors(place).any(|next| next <= place);
-    program.threads.iter().any(|thread| Place::range(thread.code.len()).zip(&thread.code).any(jumps_back))
-}
-
-/// How many programs were safe, unsafe and undecided.
-type Tally = [u64; 3];
-
-/// Decides `count` looping programs under SC, SRA and RA. Each model must find the bugs of the one before.
-fn decide_under_every_model(count: u64, time: Duration) -> [Tally; 3] {
-    let mut tallies = [Tally::default(); 3];
-    for seed in seeds(count) {
-        let mut generator = Generator::new(seed, Shape::LOOPING);
-        let program = std::iter::repeat_with(|| generator.program()).find(loops).unwrap();
-        let asked = generator.property(&program, Model::Sra);
-        let mut stronger_fails = false;
-        for (model, tally) in [Model::Sc, Model::Sra, Model::Ra].into_iter().zip(&mut tallies) {
-            let unraced = Property { data_races: false, write_races: false, ..asked.clone() };
-            let property = if model == Model::Sc { &unraced } else { &asked };
-            let options = Options { seed, jobs: 1 + seed as usize % 2, ..Options::default() };
-            match decide::reachability(&program, model, property, &options, &Budget::new(Some(time), None)) {
-                Ok(finding) => {
-                    let fails = checked(&program, model, property, finding, seed);
-                    assert!(fails || !stronger_fails, "seed {seed}: a bug is lost under {model:?}");
-                    stronger_fails = fails;
-                    tally[usize::from(fails)] += 1;
-                }
-                Err(Doubt::Racy(..) | Doubt::Search(Unknown::Limit(..))) => {
-                    println!("seed {seed} is undecided under {model:?}");
-                    tally[2] += 1;
-                }
-                Err(doubt) => panic!("seed {seed}, {model:?}: {doubt:?}"),
-            }
-        }
-    }
-    tallies
-}
-
-#[test]
-fn a_bug_under_one_model_is_a_bug_under_a_weaker() {
-    let tallies = decide_under_every_model(40, Duration::from_secs(1));
-    assert!(tallies.iter().all(|[safe, fails, _]| *safe > 0 && *fails > 0), "{tallies:?}");
-}
-
-#[test]
-#[ignore = "takes minutes"]
-fn ten_thousand_looping_programs() {
-    let tallies = decide_under_every_model(10_000, Duration::from_secs(2));
-    println!("safe, unsafe and undecided, under SC, SRA and RA: {tallies:?}");
-    let mostly_decided = |[safe, fails, undecided]: &Tally| 20 * undecided <= safe + fails + undecided;
-    assert!(tallies.iter().all(mostly_decided), "under some model fewer than 95% were decided");
 }

@@ -5,6 +5,7 @@
 mod agreement;
 pub mod generate;
 mod graph;
+mod models;
 pub mod mutate;
 pub mod oracle;
 pub mod sketch;
