@@ -1,12 +1,10 @@
 //! The outer loop: settle on tables, sample, and prove; and start again whenever the tables grow.
 
 use super::prover::Prover;
-use super::roots::Branch;
 use super::sampler::Sampler;
-use super::symmetry::Group;
 use super::world::{Dead, World};
-use super::{Answer, Options, Stop, Unknown, closure, emit, witness};
-use crate::cube::{Cube, Formulas, Space, Spins, Verdict};
+use super::{Answer, Options, Problem, Stop, Unknown, closure, emit, witness};
+use crate::cube::Space;
 use crate::limits::{Budget, Limit, Phase};
 use crate::program::{Model, Program, Property};
 use crate::tables::{Entries, Origin, Strides, Tables};
@@ -17,22 +15,6 @@ const FIRST_ROUND: usize = 4_000;
 const FIRST_SAMPLING: usize = 1_000_000;
 /// A location or register with this many values may be to blame for a limit.
 const SUSPECT_VALUES: usize = 100;
-
-/// All that is fixed while the tables are.
-pub struct Problem<'p> {
-    pub strides: &'p Strides<'p>,
-    pub tables: &'p Tables,
-    pub space: &'p Space,
-    pub formulas: Formulas<'p>,
-    pub spins: Spins<'p>,
-    pub constraint: Branch,
-    pub boxes: Vec<Cube>,
-    pub group: Group,
-    /// How far the tables had grown when these were taken.
-    pub growth: usize,
-    pub options: &'p Options,
-    pub budget: &'p Budget,
-}
 
 struct Search<'a> {
     sampler: Sampler<'a>,
@@ -123,22 +105,7 @@ impl Search<'_> {
         let strides = world.strides;
         let tables = &Tables::new(strides, world.entries.clone(), self.origins.clone(), budget)?;
         let space = &Space::new(&tables.entries);
-        let formulas = Formulas::new(strides, &tables.entries, budget)?;
-        let mut boxes = Vec::new();
-        let constraint = match tables.sequential {
-            true => cut_constraint(&formulas, space, space.whole().clone(), &mut boxes, budget)?,
-            false => {
-                boxes.push(space.whole().clone());
-                Branch::Clear
-            }
-        };
-        let symmetric = options.symmetry && boxes == [space.whole().clone()];
-        let group = if symmetric { Group::find(tables, space, budget)? } else { Group::trivial(space) };
-        let spins = Spins::new(strides, tables, space);
-        let growth = world.growth;
-        let problem =
-            Problem { strides, tables, space, formulas, spins, constraint, boxes, group, growth, options, budget };
-
+        let problem = Problem::new(strides, tables, space, world.growth, options, budget)?;
         self.sampler.regroup();
         if options.widen {
             budget.enter(Phase::Sampling);
@@ -149,26 +116,4 @@ impl Search<'_> {
         prover.prove()?;
         Ok(Answer::Unreachable { basis: Box::new(emit::basis(&prover)), symmetry: problem.group.order() })
     }
-}
-
-/// Splits `piece` until the constraint is known on each part, and collects the parts where it may hold.
-fn cut_constraint(
-    formulas: &Formulas,
-    space: &Space,
-    piece: Cube,
-    boxes: &mut Vec<Cube>,
-    budget: &Budget,
-) -> Result<Branch, Limit> {
-    budget.check()?;
-    match formulas.constraint(space, &piece) {
-        Verdict::Nowhere => {}
-        Verdict::Everywhere | Verdict::Faults => boxes.push(piece),
-        Verdict::Depends(split) => {
-            let (inside, outside) = piece.split(space, split.component, &split.set);
-            let inside = cut_constraint(formulas, space, inside, boxes, budget)?;
-            let outside = cut_constraint(formulas, space, outside, boxes, budget)?;
-            return Ok(Branch::Split(split, Box::new([inside, outside])));
-        }
-    }
-    Ok(Branch::Clear)
 }

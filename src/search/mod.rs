@@ -6,11 +6,13 @@ mod driver;
 mod emit;
 mod facts;
 pub mod forward;
+mod guess;
 mod hang;
 mod hints;
 mod index;
 mod novelty;
 mod pool;
+mod problem;
 mod prover;
 mod reached;
 mod roots;
@@ -24,8 +26,8 @@ mod witness;
 mod worker;
 mod world;
 
-use driver::Problem;
 pub use driver::backward;
+use problem::Problem;
 pub use reached::reached;
 pub use shrink::shrink;
 

@@ -24,9 +24,8 @@ use crate::program::Tid;
 /// Each worker has its own cache of columns, and more workers than this would gain little for that memory.
 const MOST_WORKERS: usize = 8;
 const MOST_CACHE_BYTES: usize = 256 << 20;
-/// Once this many cubes live, a quick proof is out of reach. The search then starts over with the samples that it has
-/// gathered, and takes more care over each guess.
-const CAREFUL_FROM: usize = 250;
+/// When this many cubes live, the search starts over: the samples that it has gathered make for better first guesses.
+const RESTARTS: [usize; 2] = [250, 1_500];
 /// The first cubes decide the shape of the proof, so until there are this many each sees all those before it.
 const SHARED_FROM: usize = 100;
 /// It does not depend on the number of workers, and so neither does the proof.
@@ -47,7 +46,6 @@ pub struct Prover<'p, 'a> {
     open_roots: Vec<usize>,
     /// Open cubes, fewest options first. It may hold some that have since closed or died.
     queue: BinaryHeap<Reverse<(usize, u32)>>,
-    careful: bool,
     deaths: usize,
     refutations: usize,
     expansions: usize,
@@ -69,7 +67,6 @@ impl<'p, 'a> Prover<'p, 'a> {
             workers: (0..workers).map(|_| Worker::new(problem, share.min(MOST_CACHE_BYTES))).collect(),
             jobs: Vec::new(),
             queue: BinaryHeap::new(),
-            careful: false,
             deaths: 0,
             refutations: 0,
             expansions: 0,
@@ -79,11 +76,11 @@ impl<'p, 'a> Prover<'p, 'a> {
     /// Goes on until the roots, and every cube that they need, are covered.
     pub fn prove(&mut self) -> Result<(), Stop> {
         self.absorb()?;
+        let mut restarts = RESTARTS.into_iter().peekable();
         let mut swept = (0, 0);
         loop {
             self.problem.budget.cubes.store(self.pool.alive, Relaxed);
-            if !self.careful && self.problem.options.widen && self.pool.alive >= CAREFUL_FROM {
-                self.careful = true;
+            if restarts.next_if(|&cubes| self.problem.options.widen && self.pool.alive >= cubes).is_some() {
                 (0..self.pool.members.len() as u32).for_each(|cube| self.kill(cube));
                 self.pool.retired.clear();
                 self.open_roots.sort_unstable_by_key(|&root| Reverse(root));
@@ -103,7 +100,7 @@ impl<'p, 'a> Prover<'p, 'a> {
                     return Ok(());
                 }
             }
-            let wanted = if self.careful && self.pool.alive >= SHARED_FROM { JOBS_PER_ROUND } else { 1 };
+            let wanted = if self.pool.alive >= SHARED_FROM { JOBS_PER_ROUND } else { 1 };
             while self.jobs.len() < wanted
                 && let Some(Reverse((_, cube))) = self.queue.pop()
             {
@@ -120,11 +117,7 @@ impl<'p, 'a> Prover<'p, 'a> {
     }
 
     fn round(&mut self) -> Result<(), Stop> {
-        let known = Known {
-            pool: &self.pool,
-            careful: self.careful,
-            samples: Indexed { samples: &self.sampler.samples, facts: &self.facts },
-        };
+        let known = Known { pool: &self.pool, samples: Indexed { samples: &self.sampler.samples, facts: &self.facts } };
         let threads = self.workers.len().min(self.jobs.len());
         let workers: Vec<_> = self.workers.iter_mut().map(Mutex::new).collect();
         let jobs = Mutex::new(std::mem::take(&mut self.jobs).into_iter().enumerate());
@@ -168,9 +161,7 @@ impl<'p, 'a> Prover<'p, 'a> {
     pub fn cover(&mut self, cube: &Cube, hints: &mut Hints) -> Result<Option<Hit>, Stop> {
         loop {
             let samples = Indexed { samples: &self.sampler.samples, facts: &self.facts };
-            let Some(obstacle) =
-                self.workers[0].cover(Known { pool: &self.pool, samples, careful: self.careful }, cube, hints)?
-            else {
+            let Some(obstacle) = self.workers[0].cover(Known { pool: &self.pool, samples }, cube, hints)? else {
                 return Ok(None);
             };
             let settled = !matches!(obstacle, Obstacle::Vetoes(..));

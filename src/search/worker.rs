@@ -1,20 +1,14 @@
 //! The part of the backward search that only reads the samples and the pool, so that several threads can do it at once.
 
-use std::hash::BuildHasher;
-
-use rustc_hash::FxBuildHasher;
-
 use super::Problem;
 use super::columns::{Columns, Hit, Indexed};
+use super::guess::Guess;
 use super::hints::Hints;
 use super::pool::{Covering, Need, Pool, User};
-use super::widen::Widener;
-use crate::cube::{Candidate, Cube, Fit, each_predecessor};
+use crate::cube::Cube;
 use crate::limits::Limit;
 use crate::program::Tid;
 
-/// How many guesses a careful search chooses among.
-const GUESSES: usize = 6;
 /// How many samples that veto a guess are added at once.
 const MOST_VETOES: usize = 4;
 
@@ -23,13 +17,12 @@ const MOST_VETOES: usize = 4;
 pub struct Known<'k> {
     pub pool: &'k Pool<'k>,
     pub samples: Indexed<'k>,
-    pub careful: bool,
 }
 
 pub struct Worker<'p> {
-    problem: &'p Problem<'p>,
+    pub problem: &'p Problem<'p>,
     pub columns: Columns<'p>,
-    covering: Covering,
+    pub covering: Covering,
 }
 
 /// Covering the predecessors of one cube.
@@ -65,24 +58,6 @@ pub enum Progress {
     Stuck(Obstacle),
 }
 
-struct Guess {
-    cube: Cube,
-    /// Its predecessors that may be uncovered, each with the thread that steps.
-    exposed: Vec<(Tid, Cube)>,
-}
-
-/// Why a visit of predecessors ends early.
-enum Halt {
-    Limit(Limit),
-    Enough,
-}
-
-impl From<Limit> for Halt {
-    fn from(limit: Limit) -> Halt {
-        Halt::Limit(limit)
-    }
-}
-
 impl<'p> Worker<'p> {
     pub fn new(problem: &'p Problem<'p>, cache_bytes: usize) -> Worker<'p> {
         let columns = Columns::new(problem.space, &problem.group, cache_bytes);
@@ -98,7 +73,7 @@ impl<'p> Worker<'p> {
             }
             job.hints = own_hints(pool, job.cube, |need| pool.lives(need.cube));
             let mut rest = Cube::default();
-            all_predecessors(self.problem, &pool.member(job.cube).cube, |thread, before| {
+            self.problem.all_predecessors(&pool.member(job.cube).cube, |thread, before| {
                 rest.clone_from(before);
                 if !job.hints.cover(space, &mut rest) {
                     job.open.push((thread, before.clone()));
@@ -147,43 +122,6 @@ impl<'p> Worker<'p> {
         Ok(Some(if vetoes.is_empty() { Obstacle::Lacks { guess, cuts } } else { Obstacle::Vetoes(guess, vetoes) }))
     }
 
-    /// Of a few guesses around `cube` or its uncovered `rest`, the one that leaves least to prove.
-    fn guess(&mut self, known: Known, cube: &Cube, rest: &Cube, hints: &Hints) -> Result<Option<Guess>, Limit> {
-        let Problem { space, options, .. } = self.problem;
-        let mut guesses: Vec<Cube> = Vec::new();
-        // Seeded by the work, so that it does not matter which worker does it.
-        let mut random =
-            fastrand::Rng::with_seed(FxBuildHasher.hash_one((options.seed, known.samples.facts.count, rest)));
-        let count = if known.careful { GUESSES } else { 1 };
-        for attempt in 0..if options.widen { count } else { 0 } {
-            // The cuts add conjuncts. That allows shorter guesses, but also ones that hold only by accident.
-            let mut cube = if attempt == 0 { cube.clone() } else { rest.clone() };
-            cube.normalise(space);
-            let widener = Widener { space, columns: &mut self.columns, samples: known.samples, cube };
-            guesses.extend(widener.widen((attempt > 1).then_some(&mut random), &guesses));
-        }
-        let compare = guesses.len() > 1;
-        let mut best: Option<Guess> = None;
-        for guess in guesses {
-            let own = Candidate::new(space, &guess);
-            let mut exposed = Vec::new();
-            let better = all_predecessors(self.problem, &guess, |thread, before| {
-                let within = |before: &mut Cube| own.apply(space, before) == Fit::Contains;
-                if !(within(before)
-                    || hints.cover(space, before)
-                    || (compare && (known.pool.cover(before, None, &mut self.covering) || within(before))))
-                {
-                    exposed.push((thread, before.clone()));
-                }
-                best.as_ref().is_none_or(|best| exposed.len() < best.exposed.len())
-            })?;
-            if better {
-                best = Some(Guess { cube: guess, exposed });
-            }
-        }
-        Ok(best)
-    }
-
     /// New needs for each user of a cube, if the other cubes can stand in for it everywhere.
     fn spare(&mut self, pool: &Pool, id: u32) -> Result<Option<Replacements>, Limit> {
         let (space, member) = (self.problem.space, pool.member(id));
@@ -201,7 +139,7 @@ impl<'p> Worker<'p> {
                 return Ok(None);
             }
             let mut hints = own_hints(pool, user, |need| need.cube != id);
-            let replaced = all_predecessors(self.problem, &pool.member(user).cube, |_, before| {
+            let replaced = self.problem.all_predecessors(&pool.member(user).cube, |_, before| {
                 hints.cover(space, before) || {
                     let covered = pool.cover(&mut before.clone(), Some(id), &mut self.covering);
                     covered.then(|| hints.extend(pool, before, &self.covering.used)).is_some()
@@ -220,21 +158,4 @@ impl<'p> Worker<'p> {
 fn own_hints(pool: &Pool, cube: u32, keep: impl Fn(&Need) -> bool) -> Hints {
     let needs = pool.member(cube).needs.iter().copied().filter(keep);
     Hints::new(pool, [Need { cube, renaming: 0 }].into_iter().chain(needs))
-}
-
-/// Visits the predecessors of `cube` for as long as `visit` returns true, and says whether that was all.
-fn all_predecessors(
-    problem: &Problem,
-    cube: &Cube,
-    mut visit: impl FnMut(Tid, &mut Cube) -> bool,
-) -> Result<bool, Limit> {
-    let Problem { tables, space, boxes, budget, .. } = problem;
-    let visited = each_predecessor(tables, space, boxes, cube, |thread, before| {
-        budget.check()?;
-        if visit(thread, before) { Ok(()) } else { Err(Halt::Enough) }
-    });
-    match visited {
-        Err(Halt::Limit(limit)) => Err(limit),
-        all => Ok(all.is_ok()),
-    }
 }

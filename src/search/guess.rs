@@ -1,0 +1,125 @@
+//! Choosing a guess. The widest that the samples allow may be true only by accident, and then its proof is long.
+//! So the search looks one step ahead, and takes the guess with the fewest predecessors left to cover.
+
+use std::hash::BuildHasher;
+
+use rustc_hash::FxBuildHasher;
+
+use super::Problem;
+use super::hints::Hints;
+use super::widen::Widener;
+use super::worker::{Known, Worker};
+use crate::cube::{Candidate, Cube, Fit, Space, bits};
+use crate::limits::Limit;
+use crate::program::{Component, Tid};
+
+/// How many widenings are compared, and how often the best is trimmed.
+const WIDENINGS: usize = 4;
+const TRIMS: usize = 4;
+
+#[derive(Clone)]
+pub struct Guess {
+    pub cube: Cube,
+    /// The parts of its predecessors that may be uncovered, each with the thread that steps.
+    pub exposed: Vec<(Tid, Cube)>,
+}
+
+impl Worker<'_> {
+    /// A guess that contains `rest`, which is what the pool leaves uncovered of `cube`.
+    pub fn guess(&mut self, known: Known, cube: &Cube, rest: &Cube, hints: &Hints) -> Result<Option<Guess>, Limit> {
+        let mut best: Option<Guess> = None;
+        for wide in self.widenings(known, cube, rest) {
+            let most = best.as_ref().map_or(usize::MAX, |best| best.exposed.len());
+            best = self.look_ahead(known, wide, hints, most)?.or(best);
+        }
+        let Some(mut best) = best else { return Ok(None) };
+        // A trim may expose the steps out of what it removed, which the next trim then removes too.
+        let mut last = best.clone();
+        for _ in 0..TRIMS {
+            let trimmed = trim(self.problem, &last, rest);
+            if trimmed == last.cube {
+                break;
+            }
+            last = self.look_ahead(known, trimmed, hints, usize::MAX)?.expect("there is no bound to pass");
+            if last.exposed.len() < best.exposed.len() {
+                best = last.clone();
+            }
+        }
+        Ok(Some(best))
+    }
+
+    fn widenings(&mut self, known: Known, cube: &Cube, rest: &Cube) -> Vec<Cube> {
+        let Problem { space, options, .. } = self.problem;
+        // Seeded by the work, so that it does not matter which worker does it.
+        let seed = FxBuildHasher.hash_one((options.seed, known.samples.facts.count, rest));
+        let (mut random, mut widenings) = (fastrand::Rng::with_seed(seed), Vec::new());
+        for attempt in 0..if options.widen { WIDENINGS } else { 0 } {
+            // The cuts add conjuncts. That allows shorter guesses, but also more that hold by accident.
+            let mut cube = if attempt == 0 { cube.clone() } else { rest.clone() };
+            cube.normalise(space);
+            let widener = Widener { space, columns: &mut self.columns, samples: known.samples, cube };
+            widenings.extend(widener.widen((attempt > 1).then_some(&mut random), &widenings));
+        }
+        widenings
+    }
+
+    /// `cube` as a guess, if fewer than `most` of its predecessors are exposed.
+    fn look_ahead(&mut self, known: Known, cube: Cube, hints: &Hints, most: usize) -> Result<Option<Guess>, Limit> {
+        let (space, mut exposed) = (self.problem.space, Vec::new());
+        let own = Candidate::new(space, &cube);
+        let within = |before: &mut Cube| own.apply(space, before) == Fit::Contains;
+        let all = self.problem.all_predecessors(&cube, |thread, before| {
+            let mut pooled = |before: &mut Cube| known.pool.cover(before, None, &mut self.covering) || within(before);
+            if !(within(before) || hints.cover(space, before) || pooled(before)) {
+                exposed.push((thread, before.clone()));
+            }
+            exposed.len() < most
+        })?;
+        Ok((all && exposed.len() < most).then_some(Guess { cube, exposed }))
+    }
+}
+
+/// `guess` without entries that its exposed predecessors lead to, as far as it can lose them and still contain `rest`.
+fn trim(problem: &Problem, guess: &Guess, rest: &Cube) -> Cube {
+    let (space, mut trimmed) = (problem.space, guess.cube.clone());
+    for (thread, before) in &guess.exposed {
+        let stepping = Component::from(*thread);
+        let edges = &problem.tables.automata[thread.index()].edges;
+        let targets = bits::iter(before.set(space, stepping)).flat_map(|state| &edges[state]);
+        let mut targets = bits::from_entries(space.size(stepping), targets.map(|edge| edge.target.index()));
+        bits::intersect(&mut targets, guess.cube.set(space, stepping));
+        // Any other set that lies within the guess's is taken to be untouched by the step.
+        let others = space.components().filter(|&other| other != stepping);
+        let mut sets = others.map(|other| (other, before.set(space, other))).chain([(stepping, &targets[..])]);
+        let needless = sets.find(|&(component, entries)| {
+            !guess.cube.is_free(space, component)
+                && bits::subset(entries, guess.cube.set(space, component))
+                && !bits::meet(entries, rest.set(space, component))
+        });
+        if let Some((component, entries)) = needless {
+            bits::subtract(trimmed.set_mut(space, component), entries);
+        } else if let Some(narrower) = trim_option(space, &trimmed, before, rest) {
+            trimmed = narrower;
+        }
+    }
+    trimmed
+}
+
+/// `cube` without the values that one of its options has left in `before`, if it then still contains `rest`.
+fn trim_option(space: &Space, cube: &Cube, before: &Cube, rest: &Cube) -> Option<Cube> {
+    for (at, list) in cube.lists.iter().enumerate() {
+        let lefts = before.lists.iter().filter(|other| other.thread == list.thread).flat_map(|other| &other.options);
+        for (place, option) in list.options.iter().enumerate() {
+            for left in lefts.clone().filter(|left| left.loc == option.loc && !left.stale && !left.last) {
+                if left.values != option.values && bits::subset(&left.values, &option.values) {
+                    let mut narrower = cube.clone();
+                    bits::subtract(&mut narrower.lists[at].options[place].values, &left.values);
+                    if Candidate::new(space, &narrower).apply(space, &mut rest.clone()) == Fit::Contains {
+                        return Some(narrower);
+                    }
+                }
+            }
+        }
+    }
+    None
+}

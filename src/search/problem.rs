@@ -1,0 +1,96 @@
+//! What one attempt at a proof is about.
+
+use super::Options;
+use super::roots::Branch;
+use super::symmetry::Group;
+use crate::cube::{Cube, Formulas, Space, Spins, Verdict, each_predecessor};
+use crate::limits::{Budget, Limit};
+use crate::program::Tid;
+use crate::tables::{Strides, Tables};
+
+/// All that is fixed while the tables are.
+pub struct Problem<'p> {
+    pub strides: &'p Strides<'p>,
+    pub tables: &'p Tables,
+    pub space: &'p Space,
+    pub formulas: Formulas<'p>,
+    pub spins: Spins<'p>,
+    pub constraint: Branch,
+    pub boxes: Vec<Cube>,
+    pub group: Group,
+    /// How far the tables had grown when these were taken.
+    pub growth: usize,
+    pub options: &'p Options,
+    pub budget: &'p Budget,
+}
+
+/// Why a visit of predecessors ends early.
+enum Halt {
+    Limit(Limit),
+    Enough,
+}
+
+impl From<Limit> for Halt {
+    fn from(limit: Limit) -> Halt {
+        Halt::Limit(limit)
+    }
+}
+
+impl<'p> Problem<'p> {
+    pub fn new(
+        strides: &'p Strides<'p>,
+        tables: &'p Tables,
+        space: &'p Space,
+        growth: usize,
+        options: &'p Options,
+        budget: &'p Budget,
+    ) -> Result<Problem<'p>, Limit> {
+        let formulas = Formulas::new(strides, &tables.entries, budget)?;
+        let mut boxes = Vec::new();
+        let constraint = match tables.sequential {
+            true => cut_constraint(&formulas, space, space.whole().clone(), &mut boxes, budget)?,
+            false => {
+                boxes.push(space.whole().clone());
+                Branch::Clear
+            }
+        };
+        let symmetric = options.symmetry && boxes == [space.whole().clone()];
+        let group = if symmetric { Group::find(tables, space, budget)? } else { Group::trivial(space) };
+        let spins = Spins::new(strides, tables, space);
+        Ok(Problem { strides, tables, space, formulas, spins, constraint, boxes, group, growth, options, budget })
+    }
+
+    /// Visits the predecessors of `cube` for as long as `visit` returns true, and says whether that was all.
+    pub fn all_predecessors(&self, cube: &Cube, mut visit: impl FnMut(Tid, &mut Cube) -> bool) -> Result<bool, Limit> {
+        let visited = each_predecessor(self.tables, self.space, &self.boxes, cube, |thread, before| {
+            self.budget.check()?;
+            if visit(thread, before) { Ok(()) } else { Err(Halt::Enough) }
+        });
+        match visited {
+            Err(Halt::Limit(limit)) => Err(limit),
+            all => Ok(all.is_ok()),
+        }
+    }
+}
+
+/// Splits `piece` until the constraint is known on each part, and collects the parts where it may hold.
+fn cut_constraint(
+    formulas: &Formulas,
+    space: &Space,
+    piece: Cube,
+    boxes: &mut Vec<Cube>,
+    budget: &Budget,
+) -> Result<Branch, Limit> {
+    budget.check()?;
+    match formulas.constraint(space, &piece) {
+        Verdict::Nowhere => {}
+        Verdict::Everywhere | Verdict::Faults => boxes.push(piece),
+        Verdict::Depends(split) => {
+            let (inside, outside) = piece.split(space, split.component, &split.set);
+            let inside = cut_constraint(formulas, space, inside, boxes, budget)?;
+            let outside = cut_constraint(formulas, space, outside, boxes, budget)?;
+            return Ok(Branch::Split(split, Box::new([inside, outside])));
+        }
+    }
+    Ok(Branch::Clear)
+}
