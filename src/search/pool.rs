@@ -41,7 +41,7 @@ pub struct Pool<'a> {
     group: &'a Group,
     pub members: Vec<Member>,
     pub alive: usize,
-    /// The cubes that were dropped as needless. If one comes back it stays, or the search might never end.
+    /// The cubes that were dropped as needless.
     pub retired: FxHashSet<Cube>,
     index: Index<'a>,
 }

@@ -7,7 +7,7 @@ use crate::cube::{Candidate, Cube, Fit, List, Opt, Space};
 use crate::program::{Component, Tid};
 
 /// Guesses have at most this many options, so there are finitely many, and the search ends.
-const MOST_OPTIONS: usize = 32;
+pub const MOST_OPTIONS: usize = 32;
 
 pub struct Widener<'w, 'a> {
     pub space: &'a Space,

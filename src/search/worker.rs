@@ -5,6 +5,7 @@ use super::columns::{Columns, Hit, Indexed};
 use super::guess::Guess;
 use super::hints::Hints;
 use super::pool::{Covering, Need, Pool, User};
+use super::widen::MOST_OPTIONS;
 use crate::cube::Cube;
 use crate::limits::Limit;
 use crate::program::Tid;
@@ -125,7 +126,8 @@ impl<'p> Worker<'p> {
     /// New needs for each user of a cube, if the other cubes can stand in for it everywhere.
     fn spare(&mut self, pool: &Pool, id: u32) -> Result<Option<Replacements>, Limit> {
         let (space, member) = (self.problem.space, pool.member(id));
-        if pool.retired.contains(&member.cube) {
+        // Only guesses are dropped, and each once, so there is an end to it.
+        if member.cube.options().count() > MOST_OPTIONS || pool.retired.contains(&member.cube) {
             return Ok(None);
         }
         let mut replacements = Replacements::new();
