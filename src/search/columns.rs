@@ -4,8 +4,8 @@ use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use super::facts::Facts;
+use super::sample::Sample;
 use super::symmetry::Group;
-use super::world::Sample;
 use crate::certificate::Writer;
 use crate::cube::bits::{self, Bits};
 use crate::cube::{Cube, List, Space};

@@ -2,7 +2,7 @@
 //!
 //! Only one image of each sample is stored. A query asks for each image of its cube instead.
 
-use super::world::Sample;
+use super::sample::Sample;
 use crate::cube::{Opt, Space, bits};
 use crate::program::{Component, Loc, Tid};
 

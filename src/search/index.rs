@@ -7,7 +7,7 @@ use std::ops::Range;
 
 use rustc_hash::FxHashMap;
 
-use super::world::Sample;
+use super::sample::Sample;
 use crate::cube::{Cube, Renaming, Space, bits};
 use crate::program::{Component, Loc, Tid};
 

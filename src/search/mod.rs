@@ -16,6 +16,7 @@ mod problem;
 mod prover;
 mod reached;
 mod roots;
+mod sample;
 mod sampler;
 mod shrink;
 mod symmetry;

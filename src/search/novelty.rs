@@ -3,8 +3,8 @@
 //! The facts of a state are each thread's automaton state, each latest value, and each stale value that a
 //! thread can read. Triples are kept in a hash table with no check for collisions: one only loses a sample.
 
+use super::sample::Sample;
 use super::symmetry::Group;
-use super::world::Sample;
 use crate::program::{Component, Loc, Tid};
 
 /// A fact's number, given when it is first met.

@@ -5,8 +5,8 @@
 use rustc_hash::FxHashSet;
 
 use super::index::{Index, Query};
+use super::sample::Sample;
 use super::symmetry::Group;
-use super::world::Sample;
 use crate::cube::{Candidate, Cube, Fit, Space};
 
 /// The states whose image under a renaming of the group lies in a cube.

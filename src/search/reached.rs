@@ -1,7 +1,8 @@
 //! Which places some run is seen to reach. It only feeds warnings, so it gives up early.
 
+use super::sample::Sample;
 use super::sampler::Sampler;
-use super::world::{Sample, Stride, World};
+use super::world::{Stride, World};
 use super::{Stop, Unknown};
 use crate::limits::{Budget, Limit};
 use crate::program::{Effect, Mark, Model, Program, Property, State, Tid};

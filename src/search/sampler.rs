@@ -9,8 +9,9 @@ use rustc_hash::FxHashSet;
 
 use super::Stop;
 use super::novelty::Novelty;
+use super::sample::Sample;
 use super::symmetry::Group;
-use super::world::{Dead, Sample, Stride, World};
+use super::world::{Dead, Stride, World};
 use crate::cube::{Renaming, Space};
 use crate::limits::{Budget, Limit};
 use crate::program::{Expr, Instr, Loc, Tid};
