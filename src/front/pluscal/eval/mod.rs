@@ -3,6 +3,7 @@
 //!
 //! Invariant: where TLC would stop with an error, the evaluation records a check that fails.
 
+mod assign;
 mod bits;
 mod calls;
 mod functions;
@@ -18,7 +19,7 @@ mod waiting;
 
 use std::rc::Rc;
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 pub use primitives::arity;
 pub use run::Run;
@@ -55,6 +56,8 @@ pub struct Evaluator<'a> {
     pub held: FxHashMap<SlotId, Sym>,
     /// The definitions that were found to be constant, and `ProcSet`.
     pub constants: FxHashMap<&'a str, Value>,
+    /// The locations that the step in hand must read as it writes them, as a definition later needs the old value.
+    exchanged: FxHashSet<SlotId>,
     /// Counts reads of variables, to tell those definitions.
     reads: usize,
     depth: usize,
@@ -62,9 +65,23 @@ pub struct Evaluator<'a> {
 
 impl<'a> Evaluator<'a> {
     pub fn new(spec: &'a Spec, control: &'a Control<'a>, meter: Meter<'a>) -> Self {
-        let (terms, layout, store, run, held, constants) = Default::default();
+        let (terms, layout, store, run, held, constants, exchanged) = Default::default();
         let view = View::Start(Vec::new());
-        Evaluator { spec, control, meter, terms, layout, store, view, run, held, constants, reads: 0, depth: 0 }
+        Evaluator {
+            spec,
+            control,
+            meter,
+            terms,
+            layout,
+            store,
+            view,
+            run,
+            held,
+            constants,
+            exchanged,
+            reads: 0,
+            depth: 0,
+        }
     }
 
     pub fn spend(&mut self, work: usize, at: Position) -> Reading<()> {

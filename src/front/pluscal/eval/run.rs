@@ -35,6 +35,8 @@ pub struct Run {
     pub guards: Vec<Term>,
     /// What each slot that the path has touched now holds.
     pub values: BTreeMap<SlotId, Sym>,
+    /// What each slot held before the path assigned it, if the path had read it by then.
+    pub overwritten: BTreeMap<SlotId, Sym>,
     pub loads: BTreeMap<SlotId, Load>,
     pub written: BTreeMap<SlotId, Domain>,
     /// The locations whose values the `await` in hand got from earlier statements, and how it treats them.

@@ -14,7 +14,12 @@ use crate::front::pluscal::tree::Failure;
 use crate::front::pluscal::value::{List, Name, Value};
 
 #[derive(Clone, Default)]
-pub struct Scope<'a>(Option<Rc<Frame<'a>>>);
+pub struct Scope<'a> {
+    innermost: Option<Rc<Frame<'a>>>,
+    /// The translator primes the variables that a statement names, and not those that a definition names. So only in
+    /// a statement's own text do they show what its step has assigned.
+    pub in_statement: bool,
+}
 
 pub struct Frame<'a> {
     name: &'a str,
@@ -49,16 +54,24 @@ pub enum Meaning<'a> {
 pub type Closure<'a> = (&'a Expr, Scope<'a>);
 
 impl<'a> Scope<'a> {
+    pub fn of_statement() -> Scope<'a> {
+        Scope { innermost: None, in_statement: true }
+    }
+
+    fn from(frame: Rc<Frame<'a>>) -> Scope<'a> {
+        Scope { in_statement: frame.outer.in_statement, innermost: Some(frame) }
+    }
+
     pub fn with(&self, name: &'a str, binding: Binding<'a>) -> Scope<'a> {
-        Scope(Some(Rc::new(Frame { name, binding, outer: self.clone(), depth: self.depth() + 1 })))
+        Scope::from(Rc::new(Frame { name, binding, outer: self.clone(), depth: self.depth() + 1 }))
     }
 
     pub fn depth(&self) -> usize {
-        self.0.as_ref().map_or(0, |frame| frame.depth)
+        self.innermost.as_ref().map_or(0, |frame| frame.depth)
     }
 
     fn frames(&self) -> impl Iterator<Item = &Rc<Frame<'a>>> {
-        std::iter::successors(self.0.as_ref(), |frame| frame.outer.0.as_ref())
+        std::iter::successors(self.innermost.as_ref(), |frame| frame.outer.innermost.as_ref())
     }
 
     pub fn names(&self) -> impl Iterator<Item = &'a str> {
@@ -112,7 +125,7 @@ impl<'a> Evaluator<'a> {
                 _ => return None,
             };
             match &frame.binding {
-                Binding::Let(params, body, _) => return Some((params, (body, Scope(Some(frame.clone()))))),
+                Binding::Let(params, body, _) => return Some((params, (body, Scope::from(frame.clone())))),
                 Binding::Argument(argument, outer, _) if applied => (expr, scope) = (argument, outer.clone()),
                 Binding::Argument(argument, outer, _) => return Some((&[], (argument, outer.clone()))),
                 Binding::Value(_) | Binding::Undefined(_) | Binding::Own(_) => return None,

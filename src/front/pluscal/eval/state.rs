@@ -1,4 +1,4 @@
-//! Reading and assigning variables.
+//! Reading variables.
 //!
 //! Invariant: a path reads a location at most once, unless an `await` spins on it, and sees its own
 //! assignments. A computed index into locations forks the path, so each access has one address.
@@ -6,10 +6,11 @@
 use std::collections::BTreeMap;
 use std::rc::Rc;
 
-use super::primitives::{self, OUTSIDE_DOMAIN};
+use super::primitives::OUTSIDE_DOMAIN;
 use super::scope::Closure;
 use super::sym::{Sym, one_base};
-use super::{Evaluator, Scope, bits};
+use super::{Evaluator, Scope};
+use crate::front::Position;
 use crate::front::pluscal::control::VarId;
 use crate::front::pluscal::domain::Domain;
 use crate::front::pluscal::halt::{Halt, Reading, most};
@@ -18,8 +19,7 @@ use crate::front::pluscal::store::{Coding, Home};
 use crate::front::pluscal::syntax::{Expr, Kind};
 use crate::front::pluscal::term::{Term, Var};
 use crate::front::pluscal::tree::Act;
-use crate::front::pluscal::value::{List, Value};
-use crate::front::{CauseKind, Position};
+use crate::front::pluscal::value::{Form, List, Value};
 
 /// The values that a thread's registers can have at one point. One that is missing has its initial ones.
 pub type Flow = BTreeMap<SlotId, Domain>;
@@ -37,9 +37,18 @@ pub enum View {
 /// A variable, and the keys of a part of it.
 pub type Target = (VarId, Vec<Sym>);
 
+/// How a variable is read.
+#[derive(Clone, Copy)]
+pub(super) struct Manner {
+    /// Only its keys are wanted.
+    outline: bool,
+    /// As it was when the step began.
+    unprimed: bool,
+}
+
 impl<'a> Evaluator<'a> {
     /// The part of a variable that `expr` is, through any definitions, if it is one.
-    pub(super) fn target(&mut self, expr: &'a Expr, scope: &Scope<'a>) -> Reading<Option<Target>> {
+    pub(super) fn target(&mut self, expr: &'a Expr, scope: &Scope<'a>) -> Reading<Option<(Target, Manner)>> {
         let mut written: Vec<Closure<'a>> = Vec::new();
         let mut root = self.resolve(expr, scope)?;
         while root.0.kind == Kind::Index {
@@ -54,7 +63,7 @@ impl<'a> Evaluator<'a> {
         for (key, scope) in written.iter().rev() {
             target.1.push(self.eval(key, scope)?);
         }
-        Ok(Some(target))
+        Ok(Some((target, Manner { outline: false, unprimed: !root.1.in_statement })))
     }
 
     /// The running process's own part of `variable`.
@@ -70,7 +79,7 @@ impl<'a> Evaluator<'a> {
     /// The value of a variable, or of an application.
     pub(super) fn select(&mut self, expr: &'a Expr, scope: &Scope<'a>) -> Reading<Sym> {
         match self.target(expr, scope)? {
-            Some(target) => self.read(&target, false, expr.at),
+            Some((target, manner)) => self.read(&target, manner, expr.at),
             None => self.index(expr, scope),
         }
     }
@@ -78,16 +87,16 @@ impl<'a> Evaluator<'a> {
     /// A function with the keys of `expr`. Finding the keys of an array reads none of its elements.
     pub(super) fn outline(&mut self, expr: &'a Expr, scope: &Scope<'a>) -> Reading<Sym> {
         let sym = match self.target(expr, scope)? {
-            Some(target) => self.read(&target, true, expr.at)?,
+            Some((target, manner)) => self.read(&target, Manner { outline: true, ..manner }, expr.at)?,
             None => self.eval(expr, scope)?,
         };
         Ok(if let Sym::Function(_, keys, _) = &sym { identity(keys) } else { sym })
     }
 
-    fn read(&mut self, (variable, keys): &Target, outline: bool, at: Position) -> Reading<Sym> {
+    fn read(&mut self, (variable, keys): &Target, manner: Manner, at: Position) -> Reading<Sym> {
         self.reads += 1;
         let View::Start(values) = &self.view else {
-            return self.read_part(&self.layout.clone().shapes[variable.index()], keys, outline, at);
+            return self.read_part(&self.layout.clone().shapes[variable.index()], keys, manner, at);
         };
         let value = values.get(variable.index()).cloned().flatten().ok_or_else(|| {
             let message = format!("the variable {} has no value yet", self.control.variable(*variable).name);
@@ -96,16 +105,16 @@ impl<'a> Evaluator<'a> {
         keys.iter().try_fold(Sym::Const(value), |part, key| self.apply(&part, key, at))
     }
 
-    fn read_part(&mut self, shape: &Shape, path: &[Sym], outline: bool, at: Position) -> Reading<Sym> {
+    fn read_part(&mut self, shape: &Shape, path: &[Sym], manner: Manner, at: Position) -> Reading<Sym> {
         self.spend(2, at)?;
         match (shape, path) {
             (Shape::Slot(slot), _) => {
-                let whole = self.read_slot(*slot, at)?;
+                let whole = if manner.unprimed { self.read_unprimed(*slot, at) } else { self.read_slot(*slot, at) }?;
                 path.iter().try_fold(whole, |part, key| self.apply(&part, key, at))
             }
-            (Shape::Parts { keys, .. }, []) if outline => Ok(identity(keys)),
+            (Shape::Parts { keys, .. }, []) if manner.outline => Ok(identity(keys)),
             (Shape::Parts { form, keys, parts, .. }, []) => {
-                let items = parts.iter().map(|part| self.read_part(part, &[], false, at)).collect::<Reading<_>>()?;
+                let items = parts.iter().map(|part| self.read_part(part, &[], manner, at)).collect::<Reading<_>>()?;
                 Ok(Sym::function(*form, keys.clone(), items))
             }
             (Shape::Parts { keys, parts, .. }, [key, rest @ ..]) => {
@@ -114,12 +123,11 @@ impl<'a> Evaluator<'a> {
                     && matches!(self.view, View::Step(..))
                     && shape.any_slot(&|slot| self.store.is_shared(slot));
                 if !forks {
-                    return self
-                        .item_at(keys, &key, at, |this, index| this.read_part(&parts[index], rest, outline, at));
+                    return self.item_at(keys, &key, at, |this, index| this.read_part(&parts[index], rest, manner, at));
                 }
                 self.decide_guards()?;
                 match self.pick(keys, &key, at)? {
-                    Some(index) => self.read_part(&parts[index], rest, outline, at),
+                    Some(index) => self.read_part(&parts[index], rest, manner, at),
                     None => self.undefined(at, OUTSIDE_DOMAIN),
                 }
             }
@@ -127,7 +135,7 @@ impl<'a> Evaluator<'a> {
     }
 
     /// Forks on which of `keys` is `key`, if any.
-    fn pick(&mut self, keys: &List, key: &Sym, at: Position) -> Reading<Option<usize>> {
+    pub(super) fn pick(&mut self, keys: &List, key: &Sym, at: Position) -> Reading<Option<usize>> {
         let key = self.narrow(key, at)?;
         if let Sym::Const(key) = &key {
             return Ok(keys.find(key));
@@ -148,7 +156,26 @@ impl<'a> Evaluator<'a> {
         if condition.is(false) { Err(Halt::Dead) } else { Ok(indices.get(option).copied()) }
     }
 
-    fn read_slot(&mut self, slot: SlotId, at: Position) -> Reading<Sym> {
+    /// What `slot` held when the step began. An `await` that spins reads it afresh all the same.
+    fn read_unprimed(&mut self, slot: SlotId, at: Position) -> Reading<Sym> {
+        let is_shared = self.store.is_shared(slot);
+        if !self.run.written.contains_key(&slot) || (is_shared && self.run.reads_afresh) {
+            return self.read_slot(slot, at);
+        }
+        self.run.used_earlier |= self.run.earlier.contains(&slot);
+        let old = match self.run.overwritten.get(&slot) {
+            Some(old) => old.clone(),
+            None if !is_shared => self.held(slot, at)?,
+            // It is too late to read it on this path, so the step is run again.
+            None => {
+                self.exchanged.insert(slot);
+                return Err(Halt::Dead);
+            }
+        };
+        self.narrow(&old, at)
+    }
+
+    pub(super) fn read_slot(&mut self, slot: SlotId, at: Position) -> Reading<Sym> {
         let is_load = matches!(self.view, View::Step(..)) && self.store.is_shared(slot);
         let earlier = self.run.earlier.contains(&slot);
         if let Some(sym) = self.run.values.get(&slot).filter(|_| !(earlier && self.run.reads_afresh)).cloned() {
@@ -194,106 +221,6 @@ impl<'a> Evaluator<'a> {
         Ok(sym)
     }
 
-    /// Makes all of `assignments`. Several to parts of one slot are one write.
-    pub(super) fn assign(&mut self, assignments: &[(Target, Sym)], at: Position) -> Reading<()> {
-        let (layout, mut changes) = (self.layout.clone(), Changes::default());
-        for ((variable, keys), value) in assignments {
-            self.change(&layout.shapes[variable.index()], keys, value, &mut changes, at)?;
-        }
-        for (slot, value) in changes {
-            let value = self.fit(slot, &value, at)?;
-            let domain = self.domain_of(slot, &value);
-            self.run.written.entry(slot).and_modify(|old| _ = old.join(&domain)).or_insert(domain);
-            if self.store.is_shared(slot) {
-                let (value, read) = (self.number(slot, &value), self.run.loads.get(&slot).copied());
-                self.run.record(Act::Write { slot, value, read }, 0)?;
-            }
-            self.run.values.insert(slot, value);
-        }
-        Ok(())
-    }
-
-    fn change(&mut self, shape: &Shape, path: &[Sym], value: &Sym, changes: &mut Changes, at: Position) -> Reading<()> {
-        self.spend(4, at)?;
-        match (shape, path) {
-            (Shape::Slot(slot), []) => drop(changes.insert(*slot, value.clone())),
-            (Shape::Slot(slot), _) => {
-                let old = changes.get(slot).cloned().map_or_else(|| self.read_slot(*slot, at), Ok)?;
-                changes.insert(*slot, self.replace(&old, path, value, at)?);
-            }
-            (Shape::Parts { class, keys, parts, .. }, []) => {
-                let value = self.narrow(value, at)?;
-                let has_keys = |value: &Value| primitives::function(value).is_ok_and(|f| f.keys == *keys);
-                let fits = match &value {
-                    Sym::Function(_, own, _) => own == keys,
-                    other => one_base([other]) && other.values().all(has_keys),
-                };
-                if !fits {
-                    return Err(Halt::Reshape(Box::new(class.clone())));
-                }
-                for (key, part) in keys.iter().zip(parts) {
-                    let item = self.apply(&value, &Sym::Const(key.clone()), at)?;
-                    self.change(part, &[], &item, changes, at)?;
-                }
-            }
-            // As in TLC, an assignment to an element that does not exist changes nothing.
-            (Shape::Parts { keys, parts, .. }, [key, rest @ ..]) => {
-                if let Some(index) = self.pick(keys, key, at)? {
-                    self.change(&parts[index], rest, value, changes, at)?;
-                }
-            }
-        }
-        Ok(())
-    }
-
-    /// `value` flat, and without the structured values that lie outside the window: those are out of range.
-    fn fit(&mut self, slot: SlotId, value: &Sym, at: Position) -> Reading<Sym> {
-        if self.store.coding(slot) == Coding::Bits {
-            return self.fit_members(slot, value, at);
-        }
-        self.consider_bits(slot, value)?;
-        let flat = self.flatten(value, at)?;
-        let flat = self.narrow(&flat, at)?;
-        let outside = flat.values().filter(|value| value.as_int().is_none() && !self.store.window.holds(value));
-        let outside = List::sorted(outside.cloned());
-        if outside.is_empty() {
-            return Ok(flat);
-        }
-        let is_outside = self.satisfies(&flat, at, |value| outside.find(value).is_some())?;
-        self.check_range(slot, &is_outside, at)?;
-        let Sym::Cases(cases) = flat else { return Err(Halt::Dead) };
-        Sym::cases(
-            cases.base,
-            cases.list.iter().filter(|case| outside.find(&case.1).is_none()).cloned().collect(),
-            cases.open,
-        )
-    }
-
-    /// Fails where the Boolean `is_outside` says that the new value of `slot` has no number.
-    pub(super) fn check_range(&mut self, slot: SlotId, is_outside: &Sym, at: Position) -> Reading<()> {
-        let (test, name) = (self.test(is_outside), &self.layout.slot(slot).name);
-        self.check(test, CauseKind::Range, at, &format!("{name} left the range that was numbered"))
-    }
-
-    /// The domain of a `sym` that fits `slot`. An integer outside the window opens it.
-    pub(super) fn domain_of(&mut self, slot: SlotId, sym: &Sym) -> Domain {
-        if self.store.coding(slot) == Coding::Bits {
-            return Domain::closed(bits::members(sym).into_iter().map(|(_, element)| element));
-        }
-        let listed = |value: &&Value| value.as_int().is_none() || self.store.window.holds(value);
-        let open = sym.is_open() || !sym.values().all(|value| listed(&value));
-        self.terms.work += sym.values().map(Value::weight).sum::<usize>();
-        Domain { open, ..Domain::closed(sym.values().filter(listed).cloned()) }
-    }
-
-    /// The number that `slot` gives to a `sym` that fits it.
-    pub(super) fn number(&mut self, slot: SlotId, sym: &Sym) -> Term {
-        if self.store.coding(slot) == Coding::Bits {
-            return self.pack(slot, sym);
-        }
-        self.encode(sym, &self.store.numbering(slot).clone())
-    }
-
     /// Names the integer that `term` computes, for a message.
     pub(super) fn describe(&self, term: Term) -> String {
         let counter = self.terms.vars(term).iter().find_map(|var| match var {
@@ -304,9 +231,6 @@ impl<'a> Evaluator<'a> {
     }
 }
 
-/// The new value of each slot that an assignment changes, in the order of the text.
-type Changes = indexmap::IndexMap<SlotId, Sym, rustc_hash::FxBuildHasher>;
-
 fn identity(keys: &List) -> Sym {
-    Sym::Const(Value::function(crate::front::pluscal::value::Form::Array, keys.clone(), keys.iter().cloned()))
+    Sym::Const(Value::function(Form::Array, keys.clone(), keys.iter().cloned()))
 }

@@ -57,9 +57,20 @@ enum Next {
 
 impl<'a> Evaluator<'a> {
     pub fn step(&mut self, process: &Process, point: &Point, flow: Rc<Flow>) -> Reading<Outcome> {
-        let at = self.control.node(point.label).at;
         self.view = View::Step(process.id.clone(), flow);
         self.held.clear();
+        self.exchanged.clear();
+        loop {
+            let known = self.exchanged.len();
+            let outcome = self.paths(process, point)?;
+            if self.exchanged.len() == known {
+                return Ok(outcome);
+            }
+        }
+    }
+
+    fn paths(&mut self, process: &Process, point: &Point) -> Reading<Outcome> {
+        let at = self.control.node(point.label).at;
         let (mut paths, mut exits, mut guarded_by) = (Vec::new(), Vec::new(), BTreeSet::new());
         let mut touched: BTreeMap<SlotId, Option<Domain>> = BTreeMap::new();
         let scope = self.scope_of(self.control.node(point.label).body, process);
@@ -100,7 +111,7 @@ impl<'a> Evaluator<'a> {
     }
 
     pub(super) fn scope_of(&self, body: usize, process: &Process) -> Scope<'a> {
-        let mut scope = Scope::default();
+        let mut scope = Scope::of_statement();
         for &variable in &self.control.bodies[body].variables {
             scope = scope.with(&self.control.variable(variable).name, Binding::Own(variable));
         }
@@ -181,7 +192,7 @@ impl<'a> Evaluator<'a> {
             Op::Assign => {
                 let mut assignments = Vec::new();
                 for pair in node.exprs.chunks(2) {
-                    let target = self.target(&pair[0], &scope)?.expect("only variables are assigned");
+                    let (target, _) = self.target(&pair[0], &scope)?.expect("only variables are assigned");
                     let scope = scope.with("@", self.old_value(pair, &target, &assignments, &scope)?);
                     assignments.push((target, self.eval(&pair[1], &scope)?));
                 }
