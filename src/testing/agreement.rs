@@ -1,23 +1,21 @@
-//! The backward search against the oracle, and against itself without guesses.
+//! The searches against the oracle, and the backward one against itself without guesses.
+
+use std::collections::BTreeSet;
 
 use super::generate::{Generator, Shape};
 use super::oracle::Oracle;
-use super::{certificate, seeds};
+use super::{certificate, evidence, seeds};
 use crate::certificate::Evidence;
 use crate::check;
-use crate::decide::Finding;
+use crate::decide::{Finding, reachability};
 use crate::limits::Budget;
-use crate::program::{Model, Program, Property};
+use crate::program::{Expr, Model, Observable, Program, Property, Reg, Tid};
 use crate::search::forward::{self, Effort, Outcome};
 use crate::search::{self, Options};
 
 /// Whether `finding` says reachable. Its certificate must pass the checker.
 pub fn checked(program: &Program, model: Model, property: &Property, finding: Finding, seed: u64) -> bool {
-    let evidence = match finding {
-        Finding::Reachable(witness) => Evidence::Witness(witness),
-        Finding::Unreachable { basis, .. } => Evidence::Basis(basis),
-        Finding::Explored => return false,
-    };
+    let Some(evidence) = evidence(finding) else { return false };
     let reachable = matches!(evidence, Evidence::Witness(_));
     let certificate = certificate(program, model, property, evidence);
     assert_eq!(check::certificate(&certificate, 1, &Budget::unlimited()), Ok(()), "seed {seed}, {model:?}");
@@ -45,6 +43,43 @@ fn backward_agrees_with_the_axioms() {
             }
         }
     }
+}
+
+/// Few random programs tell the models apart, and few random properties name the states in which they do.
+#[test]
+fn the_searches_agree_with_the_axioms_where_the_models_part() {
+    let (mut only_ra, mut only_weak) = (0, 0);
+    for seed in seeds(80) {
+        let program = Generator::new(seed, Shape::STRAIGHT).ring();
+        let registers = program.tids().flat_map(|t| Reg::range(2).map(move |reg| Observable::Reg(t, reg)));
+        let observed = Vec::from_iter(registers.chain(program.locs().map(Observable::Latest)));
+        let [ra, sra, sc] = [Model::Ra, Model::Sra, Model::Sc].map(|model| {
+            let oracle = Oracle::by_graphs(&program, model, 3);
+            let finals = oracle.reached.iter().filter(|state| oracle.is_final(state));
+            BTreeSet::from_iter(finals.map(|state| Vec::from_iter(observed.iter().map(|&what| state.observe(what)))))
+        });
+        only_ra += usize::from(ra != sra);
+        only_weak += usize::from(sra != sc);
+        let is = |values: &Vec<i64>| {
+            Expr::all(observed.iter().zip(values).map(|(&what, &value)| Expr::Var(what).equals(value)))
+        };
+        let ends_in = |condition, model| {
+            let last = |thread: Tid| program.threads[thread.index()].code.len() as i64 - 1;
+            let ended = program.tids().map(|thread| Expr::Var(Observable::Pc(thread)).equals(last(thread)));
+            let property = Property { clauses: vec![Expr::all(ended).and(condition)], ..Property::default() };
+            let options = Options { seed, ..Options::default() };
+            let finding = reachability(&program, model, &property, &options, &Budget::unlimited());
+            checked(&program, model, &property, finding.expect("it has no loop"), seed)
+        };
+        for (model, finals) in [(Model::Ra, &ra), (Model::Sra, &sra), (Model::Sc, &sc)] {
+            assert!(!ends_in(Expr::any(finals.iter().map(is)).equals(0), model), "seed {seed}, {model:?}");
+            for weak in ra.difference(&sc) {
+                assert_eq!(ends_in(is(weak), model), finals.contains(weak), "seed {seed}, {model:?}, {weak:?}");
+            }
+        }
+    }
+    println!("RA parts from SRA in {only_ra} programs, and SRA from SC in {only_weak}");
+    assert!(only_ra >= 5 && only_weak >= 5);
 }
 
 #[test]

@@ -196,6 +196,33 @@ impl Generator {
         program
     }
 
+    /// Each thread accesses its own location and then its neighbour's, as in the tests that tell models apart.
+    pub fn ring(&mut self) -> Program {
+        let count = if self.one_in(3) { 3 } else { 2 };
+        let mut thread = |own: usize| {
+            let accesses = if count == 2 && self.rng.bool() { 3 } else { 2 };
+            let access = |index: usize| {
+                let (reg, address) = (Reg::new(index % REGISTERS), Expr::Const(((own + index) % count) as i64));
+                let value = Expr::Const(1 + index as i64 % 2);
+                match self.rng.usize(..if index < 2 { 8 } else { 3 }) {
+                    0 | 1 => Instr::Load(reg, address),
+                    2 => Instr::Update { reg, address, guard: Expr::Const(1), value },
+                    _ => Instr::Store { address, value },
+                }
+            };
+            let code = (0..accesses).map(access).chain([Instr::Stop(Ending::Ended)]);
+            Thread { registers: REGISTERS, code: code.map(|instr| Line { mark: Mark::Unmarked, instr }).collect() }
+        };
+        Program {
+            locations: count,
+            plain: Vec::new(),
+            lookups: Vec::new(),
+            threads: (0..count).map(&mut thread).collect(),
+            starts: vec![Start { memory: vec![Some(0); count], registers: vec![vec![0; REGISTERS]; count] }],
+            constraint: Expr::Const(1),
+        }
+    }
+
     /// Some of the registers and locations.
     pub fn observed(&mut self, program: &Program) -> Vec<Observable> {
         let registers = program.tids().flat_map(|t| Reg::range(REGISTERS).map(move |reg| Observable::Reg(t, reg)));

@@ -11,10 +11,11 @@ pub mod oracle;
 pub mod sketch;
 
 use crate::certificate::{Certificate, Evidence, Proof};
+use crate::decide::{self, Finding};
 use crate::limits::{Budget, STACK_BYTES};
 use crate::program::{Model, Program, Property};
-use crate::search::forward::{self, Effort, Outcome};
-use crate::search::{self, Answer, Options};
+use crate::search::Options;
+use crate::search::forward::Effort;
 
 /// The seeds of a test. `SRACERT_SEEDS=a..b` in the environment picks others, for a long run or to repeat a failure.
 pub fn seeds(count: u64) -> std::ops::Range<u64> {
@@ -34,20 +35,20 @@ pub fn certificate(program: &Program, model: Model, property: &Property, evidenc
     Certificate { source: Default::default(), program: program.clone(), proof, also: Vec::new() }
 }
 
+fn evidence(finding: Finding) -> Option<Evidence> {
+    match finding {
+        Finding::Reachable(witness) => Some(Evidence::Witness(witness)),
+        Finding::Unreachable { basis, .. } => Some(Evidence::Basis(basis)),
+        Finding::Explored => None,
+    }
+}
+
 /// An unchecked certificate that `property` is or is not reachable, if a search finds one with little effort.
 pub fn certify(program: &Program, model: Model, property: &Property, budget: &Budget) -> Option<Certificate> {
-    let backward = |model, property: &_| search::backward(program, model, property, &Options::default(), budget).ok();
-    let answer = match model {
-        Model::Ra => backward(Model::Sra, &Property { write_races: true, ..property.clone() })?,
-        _ => backward(model, property)?,
+    let finding = match model {
+        Model::Ra => decide::under_ra(program, property, &Options::default(), Effort::Brief, budget),
+        _ => decide::reachability(program, model, property, &Options::default(), budget),
     };
-    let evidence = match answer {
-        Answer::Unreachable { basis, .. } => Evidence::Basis(basis),
-        Answer::Reachable(witness) if model != Model::Ra => Evidence::Witness(witness),
-        Answer::Reachable(_) => match forward::search(program, model, property, Effort::Brief, budget).ok()? {
-            Outcome::Reachable(witness) => Evidence::Witness(witness),
-            _ => return None,
-        },
-    };
+    let evidence = evidence(finding.ok()?)?;
     Some(certificate(program, model, property, evidence))
 }
