@@ -29,7 +29,7 @@ pub mod most {
     /// Operators and table entries in the core program and its clauses.
     pub const OUTPUT: usize = 4_000_000;
     /// Elementary operations in one reading.
-    pub const WORK: usize = 60_000_000;
+    pub const WORK: usize = 30_000_000;
 }
 
 #[derive(Clone, Debug)]

@@ -50,6 +50,7 @@ use self::halt::{Halt, Meter, Reading};
 use self::layout::{Class, Layout, Rules};
 use self::store::Store;
 use self::uses::Uses;
+use self::value::Value;
 use super::{Compiled, Error, Files, Format, Settings};
 use crate::limits::Budget;
 use crate::program::Model;
@@ -84,7 +85,9 @@ fn read(files: &mut Files, settings: &Settings, model: Model, budget: &Budget) -
     warnings.extend(remarks::assumptions(&mut evaluator, files)?);
     let constants = remarks::constants(&mut evaluator)?;
     let processes = starts::processes(&mut evaluator, atomic, uses.reads_pc())?;
-    let (steps, unsplit) = steps(&mut evaluator, &processes, &uses, settings.range)?;
+    let starts = starts::starts(&mut evaluator, &processes)?;
+    starts::check_observed(&control, &starts, &checked)?;
+    let (steps, unsplit) = steps(&mut evaluator, &processes, &starts, &uses, settings.range)?;
     let mut compiled = assemble::assemble(&mut evaluator, &processes, steps)?;
     compiled.notes = remarks::notes(&evaluator, &compiled, &unsplit, atomic);
     compiled.names.constants = constants;
@@ -95,10 +98,10 @@ fn read(files: &mut Files, settings: &Settings, model: Model, budget: &Budget) -
 fn steps(
     evaluator: &mut Evaluator<'_>,
     processes: &[Process],
+    starts: &[Vec<Value>],
     uses: &Uses<'_>,
     range: u32,
 ) -> Reading<(Vec<Steps>, FxHashSet<Class>)> {
-    let starts = starts::starts(evaluator, processes)?;
     let (mut unsplit, mut codings, mut whole_records) = (FxHashSet::default(), FxHashMap::default(), true);
     let mut integers = uses.integers.clone();
     for id in processes.iter().filter_map(|process| process.id.as_ref()) {
@@ -107,7 +110,7 @@ fn steps(
     loop {
         let layout = Layout::new(
             evaluator.control,
-            &starts,
+            starts,
             &Rules { uses, unsplit: &unsplit, whole_records },
             &mut evaluator.meter,
         )?;

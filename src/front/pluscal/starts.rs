@@ -1,9 +1,12 @@
 //! The processes of an algorithm, and its initial states.
 
-use super::control::{Body, PC, VarId};
+use std::collections::BTreeSet;
+
+use super::control::{Body, Control, PC, VarId, Variable};
 use super::eval::{Binding, Evaluator, Process, Scope, Sym, View};
 use super::halt::{Halt, Reading, most::PARTS};
 use super::syntax::Declaration;
+use super::uses::Uses;
 use super::value::{Form, List, Value};
 use crate::front::most;
 
@@ -77,6 +80,23 @@ pub fn starts<'a>(evaluator: &mut Evaluator<'a>, processes: &[Process]) -> Readi
         }
     }
     Ok(starts.into_iter().map(|(values, _)| values.into_iter().flatten().collect()).collect())
+}
+
+/// A `return` gives a procedure's variables the values of the first start, whichever the run began in. So what is
+/// `checked` must not read one that differs between starts.
+pub fn check_observed(control: &Control<'_>, starts: &[Vec<Value>], checked: &Uses<'_>) -> Reading<()> {
+    let observed: BTreeSet<_> = checked.whole.iter().map(|path| path.variable).collect();
+    for id in observed {
+        let Variable { name, declaration: Some(declaration), body: Some(body), .. } = control.variable(id) else {
+            continue;
+        };
+        if !control.bodies[*body].is_process && starts.iter().any(|start| start[id.index()] != starts[0][id.index()]) {
+            let message =
+                format!("{name} is a procedure's and differs between initial states, so no invariant can read it");
+            return Err(Halt::helped(declaration.at, message, "assign it in the procedure's first step instead"));
+        }
+    }
+    Ok(())
 }
 
 /// Each of `starts` with each value that `owner` can give to `variable`.
