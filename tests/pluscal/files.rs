@@ -106,7 +106,7 @@ fn each_limit_on_the_text_is_named() {
     let cases = [
         (format!("{{ a: await {}TRUE }}", "(".repeat(300)), "nesting, 256"),
         (format!("{{ a: {} }}", "if (TRUE) ".repeat(300)), "nesting, 256"),
-        (";".repeat(2_000_001), "tokens in a file"),
+        (";".repeat(1_000_001), "tokens in a file"),
         (format!("macro m0() {{ skip }} {doubling} {{ a: m40() }}"), "the size of an algorithm"),
         (format!("procedure f0() {{ a: return }} {calling} {{ a: call f40() }}"), "steps once procedures are inlined"),
     ];

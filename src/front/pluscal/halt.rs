@@ -9,7 +9,7 @@ use crate::limits::{Budget, Limit};
 /// Limits of this reader, beside those of [`crate::front::most`].
 pub mod most {
     /// In one file.
-    pub const TOKENS: usize = 2_000_000;
+    pub const TOKENS: usize = 1_000_000;
     /// Of modules that extend one another.
     pub const MODULES: usize = 64;
     /// Statements and operators in the algorithm, once its macros are expanded.
