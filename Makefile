@@ -67,9 +67,8 @@ endif
 bench: coq
 	SRACERT_SHARED=$(abspath $(SHARED)) $(CARGO) bench --locked --bench figures -- $(ONLY)
 
-# With a test among the targets, this is the build that `cargo test` makes, and not a second one.
 debug:
-	$(CARGO) build --locked --bins --test explain
+	$(CARGO) build --locked
 
 release:
 	$(CARGO) build --locked --release
