@@ -80,12 +80,12 @@ define need
 @command -v $1 >/dev/null || { \
   command -v apt-get >/dev/null && \
   echo "$1 is missing. Installing it with: $(strip $(SUDO) apt-get) install $2" && \
-  $(SUDO) apt-get update && $(SUDO) env DEBIAN_FRONTEND=noninteractive apt-get install -y $2; } || { \
+  { $(SUDO) apt-get update; $(SUDO) env DEBIAN_FRONTEND=noninteractive apt-get install -y $2; }; } || { \
   echo "Please install $3, so that $1 is on the PATH (Debian's package is $2)." >&2; exit 1; }
 endef
 
 coq:
-	$(call need,coqc,coq,Coq 8.16 or later)
+	$(call need,coqc,coq,Coq 8.16)
 
 chromium:
 	$(call need,chromium,chromium,Chromium)

@@ -1,6 +1,7 @@
 //! A model checker for release/acquire programs, whose answers Coq replays.
 //!
-//! `docs/architecture.md` is the map of these modules.
+//! Start at [`Source`], which has an example. [`Source::check`] decides a program and gives a [`Certificate`], which
+//! [`Certificate::replay`] has Coq prove. `docs/architecture.md` maps the private modules.
 
 #![warn(missing_docs)]
 
