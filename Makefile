@@ -12,6 +12,8 @@ SHARED ?= ../shared
 TARGET := $(or $(CARGO_TARGET_DIR),target)
 DEBUG := $(TARGET)/debug/sracert
 RELEASE := $(TARGET)/release/sracert
+# A build in one piece takes a third less work than an incremental one, and runs faster.
+WHOLE := $(addprefix --config profile.dev.package.sracert.,incremental=false codegen-units=1)
 # The proof cache of the tests stays out of the home folder.
 TEST_CACHE := SRACERT_CACHE=$(abspath $(TARGET))/tmp/coq-cache
 
@@ -30,10 +32,10 @@ lint:
 	$(CARGO) clippy --locked --all-targets -- -D warnings
 
 rust-tests: coq
-	$(TEST_CACHE) $(CARGO) test --locked
+	$(TEST_CACHE) $(CARGO) test --locked $(WHOLE)
 
 browser: chromium
-	$(CARGO) test --locked --test explain -- --ignored
+	$(CARGO) test --locked $(WHOLE) --test explain -- --ignored
 
 verify: proofs replay
 
@@ -68,7 +70,7 @@ bench: coq
 	SRACERT_SHARED=$(abspath $(SHARED)) $(CARGO) bench --locked --bench figures -- $(ONLY)
 
 debug:
-	$(CARGO) build --locked
+	$(CARGO) build --locked $(WHOLE)
 
 release:
 	$(CARGO) build --locked --release
