@@ -55,9 +55,11 @@ impl Message<'_> {
         clock.get(writer).is_none_or(|&seen| self.0[HEAD + writer] <= seen)
     }
 
-    /// Joins its view into `clock`.
-    pub fn join_into(self, clock: &mut [u32]) {
-        clock.iter_mut().zip(&self.0[HEAD..]).for_each(|(own, &carried)| *own = carried.max(*own));
+    /// `clock` after reading it.
+    pub fn joined(self, clock: &[u32]) -> Clock {
+        let mut joined = Clock::from_slice(clock);
+        joined.iter_mut().zip(&self.0[HEAD..]).for_each(|(own, &carried)| *own = carried.max(*own));
+        joined
     }
 }
 

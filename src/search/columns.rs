@@ -228,8 +228,7 @@ impl<'a> Columns<'a> {
             }
             let Some(long) = self.sift(facts, &conjuncts, renaming) else { continue };
             let (source, entries) = self.group.backward[renaming].table(component);
-            let words: Vec<(usize, u64)> =
-                self.survivors.iter().copied().enumerate().filter(|&(_, word)| word != 0).collect();
+            let words = self.surviving_words();
             for entry in bits::iter(&wanted.clone()) {
                 let column = facts.at(source, entries[entry] as usize);
                 let mut inside = words.iter().take_while(|&&(at, _)| at < column.len());
@@ -243,5 +242,49 @@ impl<'a> Columns<'a> {
         }
         bits::unite(&mut wanted, &had);
         cube.set_mut(space, component).copy_from_slice(&wanted);
+    }
+
+    /// Enlarges option `place` of list `at` in `cube` by every value that lets no sample in.
+    pub fn enlarge_option(&mut self, Indexed { samples, facts }: Indexed, cube: &mut Cube, at: usize, place: usize) {
+        let (space, loc) = (self.space, cube.lists[at].options[place].loc);
+        let mut wanted = Bits::from_slice(space.full(loc));
+        bits::subtract(&mut wanted, &cube.lists[at].options[place].values);
+        let mut wider = cube.clone();
+        wider.lists[at].options.remove(place);
+        wider.lists.retain(|list| !list.options.is_empty());
+        let conjuncts = self.conjuncts(&wider);
+        for (renaming, (forward, back)) in self.group.forward.iter().zip(&self.group.backward).enumerate() {
+            if bits::is_empty(&wanted) {
+                break;
+            }
+            let Some(long) = self.sift(facts, &conjuncts, renaming) else { continue };
+            let (list, mut left) = (back.list(&cube.lists[at]), wanted.clone());
+            back.set(loc, &wanted, &mut left);
+            let (source, mut words) = (back.loc(loc), self.surviving_words());
+            // A sample is looked at once, for all values, and only if it can read one that is left.
+            for value in bits::iter(&left.clone()) {
+                let columns = [facts.at(source.into(), value), facts.stale(list.thread, source, value)];
+                for (index, word) in &mut words {
+                    let mut readers =
+                        *word & columns.iter().filter_map(|column| column.get(*index)).fold(0, |a, b| a | b);
+                    while readers != 0 && bits::contains(&left, value) {
+                        let bit = readers.trailing_zeros() as usize;
+                        (readers, *word) = (readers & !(1 << bit), *word & !(1 << bit));
+                        if self.passes(&long, samples, *index * 64 + bit) {
+                            samples[*index * 64 + bit].strike_readable(&list, place, &mut left);
+                        }
+                    }
+                    if !bits::contains(&left, value) {
+                        break;
+                    }
+                }
+            }
+            forward.set(source, &left, &mut wanted);
+        }
+        bits::unite(&mut cube.lists[at].options[place].values, &wanted);
+    }
+
+    fn surviving_words(&self) -> Vec<(usize, u64)> {
+        self.survivors.iter().copied().enumerate().filter(|&(_, word)| word != 0).collect()
     }
 }

@@ -20,6 +20,8 @@ struct Search<'a> {
     sampler: Sampler<'a>,
     origins: Vec<Origin>,
     closed: bool,
+    /// The tables are being discovered, or have grown since they first seemed complete.
+    growing: bool,
     options: &'a Options,
     budget: &'a Budget,
 }
@@ -38,9 +40,9 @@ pub fn backward(
     let origins = world.enter_starts()?;
     let closed = closure::close(&mut world, true, budget).map_err(|limit| blame(&world, limit))?;
     let sampler = Sampler::new(world, closed, options.seed, budget);
-    let mut search = Search { sampler, origins, closed, options, budget };
+    let mut search = Search { sampler, origins, closed, growing: !closed, options, budget };
     search.decide().map_err(|unknown| match unknown {
-        Unknown::Limit(limit, None) if !closed => blame(&search.sampler.world, limit),
+        Unknown::Limit(limit, None) if search.growing => blame(&search.sampler.world, limit),
         other => other,
     })
 }
@@ -52,12 +54,12 @@ fn blame(world: &World, limit: Limit) -> Unknown {
 
 impl Search<'_> {
     fn decide(&mut self) -> Result<Answer, Unknown> {
-        let mut outcome = self.sampler.begin(&self.origins).and_then(|()| self.attempt());
+        let mut outcome = self.sampler.begin(&self.origins).and_then(|()| self.attempt(true));
         loop {
             outcome = match outcome {
                 Ok(answer) => return Ok(answer),
                 Err(Stop::Unknown(unknown)) => return Err(unknown),
-                Err(Stop::Grown) => self.attempt(),
+                Err(Stop::Grown) => self.attempt(false),
                 Err(Stop::Bad(sample)) => {
                     let (start, history) = self.sampler.history(sample);
                     let witness = witness::unfold(self.sampler.world.strides, start, &history, self.budget)?;
@@ -96,9 +98,11 @@ impl Search<'_> {
         Ok(())
     }
 
-    fn attempt(&mut self) -> Result<Answer, Stop> {
+    fn attempt(&mut self, first: bool) -> Result<Answer, Stop> {
         if !self.closed {
+            self.growing = true;
             self.discover()?;
+            self.growing = !first;
         }
         let (budget, options, world) = (self.budget, self.options, &self.sampler.world);
         budget.enter(Phase::Tables);

@@ -65,6 +65,11 @@ impl<'a> Facts<'a> {
         &self.entries[self.space.number(component)][entry]
     }
 
+    /// The samples in which `thread` can read `value` at `loc` as a stale message.
+    pub fn stale(&self, thread: Tid, loc: Loc, value: usize) -> &[u64] {
+        self.stale[self.reader(thread, loc)].get(value).map_or(&[], Vec::as_slice)
+    }
+
     /// Adds to `words`, which start at word `from`, the samples in which `component` is in `set`.
     pub fn in_set(&self, component: Component, set: &[u64], words: &mut [u64], from: usize) {
         bits::iter(set).for_each(|entry| unite_from(words, self.at(component, entry), from));

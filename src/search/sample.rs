@@ -2,10 +2,13 @@
 
 use smallvec::SmallVec;
 
+use crate::certificate::Writer;
 use crate::cube::{Cube, List, Opt, Space, bits};
-use crate::machine::views::{Clock, Memory};
+use crate::machine::views::{Memory, Message};
 use crate::program::Component;
 use crate::tables::{Origin, StateId};
+
+type Writers = SmallVec<[Writer; 8]>;
 
 #[derive(Debug, Default)]
 pub struct Sample {
@@ -46,22 +49,47 @@ impl Sample {
         self.reads_from(self.memory.clock(list.thread), &list.options)
     }
 
+    /// Removes from `values` each with which option `place` of `list` would let it read the whole list.
+    pub fn strike_readable(&self, list: &List, place: usize, values: &mut [u64]) {
+        let (option, after) = (&list.options[place], &list.options[place + 1..]);
+        self.read_then(self.memory.clock(list.thread), &list.options[..place], &mut |clock| {
+            let mut failed = Writers::new();
+            for age in (0..=self.memory.oldest(clock, option.loc)).rev() {
+                let message = self.memory.message(option.loc, age);
+                let (value, writer) = (message.value().index(), message.writer());
+                let by_writer = [Writer::Any, writer].contains(&option.writer) && !failed.contains(&writer);
+                if by_writer && bits::contains(values, value) {
+                    if self.reads_from(&message.joined(clock), after) {
+                        bits::remove(values, value);
+                    } else {
+                        failed.push(writer);
+                    }
+                }
+            }
+            false
+        });
+    }
+
     fn reads_from(&self, clock: &[u32], options: &[Opt]) -> bool {
-        let Some((option, rest)) = options.split_first() else { return true };
+        let Some((last, options)) = options.split_last() else { return true };
+        self.read_then(clock, options, &mut |clock| self.earliest(clock, last).next().is_some())
+    }
+
+    /// Whether `then` holds of a clock that reading `options` leads to.
+    fn read_then(&self, clock: &[u32], options: &[Opt], then: &mut impl FnMut(&[u32]) -> bool) -> bool {
+        let Some((option, rest)) = options.split_first() else { return then(clock) };
+        self.earliest(clock, option).any(|message| self.read_then(&message.joined(clock), rest, then))
+    }
+
+    /// Each writer's earliest message that `option` can read. It has the smallest view, so no later one does better.
+    fn earliest(&self, clock: &[u32], option: &Opt) -> impl Iterator<Item = Message<'_>> {
         let oldest = if option.last { 0 } else { self.memory.oldest(clock, option.loc) };
-        let mut tried: SmallVec<[_; 8]> = SmallVec::new();
-        (0..=oldest).rev().any(|age| {
+        let mut tried = Writers::new();
+        (0..oldest + 1).rev().filter_map(move |age| {
             let message = self.memory.message(option.loc, age);
-            // Of one writer's messages the earliest has the smallest view, so no later one can do better.
-            if !option.accepts(message.value(), message.writer(), age == 0) || tried.contains(&message.writer()) {
-                return false;
-            }
-            tried.push(message.writer());
-            rest.is_empty() || {
-                let mut joined = Clock::from_slice(clock);
-                message.join_into(&mut joined);
-                self.reads_from(&joined, rest)
-            }
+            let first =
+                option.accepts(message.value(), message.writer(), age == 0) && !tried.contains(&message.writer());
+            first.then(|| tried.push(message.writer())).map(|()| message)
         })
     }
 }

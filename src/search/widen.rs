@@ -26,9 +26,11 @@ impl Widener<'_, '_> {
     /// With `random`, conjuncts are dropped in a random order.
     pub fn widen(mut self, random: Option<&mut fastrand::Rng>, known: &[Cube]) -> Option<Cube> {
         let space = self.space;
-        let locations = || space.components().skip(space.threads());
         if let Some(random) = random {
-            self.drop_at_random(random);
+            let mut parts = self.sets(0);
+            parts.extend(self.cube.lists.iter().cloned().map(Part::List));
+            random.shuffle(&mut parts);
+            self.drop_parts(&parts);
         }
         for thread in Tid::range(space.threads()) {
             self.attempt(|cube| {
@@ -37,7 +39,7 @@ impl Widener<'_, '_> {
             });
         }
         self.shorten_lists();
-        locations().for_each(|location| _ = self.attempt(|cube| cube.free(space, location)));
+        self.drop_parts(&self.sets(space.threads()));
         // What lies within an earlier guess would most likely grow into that one again.
         if known.iter().any(|guess| Candidate::new(space, guess).apply(space, &mut self.cube.clone()) == Fit::Contains)
         {
@@ -53,16 +55,27 @@ impl Widener<'_, '_> {
         (self.cube.options().count() <= MOST_OPTIONS).then_some(self.cube)
     }
 
-    fn drop_at_random(&mut self, random: &mut fastrand::Rng) {
+    /// The sets that say something, from component number `first` on.
+    fn sets(&self, first: usize) -> Vec<Part> {
+        let components = self.space.components().skip(first);
+        components.filter(|&component| !self.cube.is_free(self.space, component)).map(Part::Set).collect()
+    }
+
+    /// Drops each part in turn, if it can. Few of many parts can't be dropped, so those are found by halving.
+    fn drop_parts(&mut self, parts: &[Part]) {
         let space = self.space;
-        let sets = space.components().filter(|&component| !self.cube.is_free(space, component));
-        let mut parts: Vec<Part> = sets.map(Part::Set).chain(self.cube.lists.iter().cloned().map(Part::List)).collect();
-        random.shuffle(&mut parts);
-        for part in parts {
-            self.attempt(|cube| match part {
-                Part::Set(component) => cube.free(space, component),
-                Part::List(list) => cube.lists.retain(|other| *other != list),
+        for some in parts.chunks(if parts.len() > 8 { parts.len().div_ceil(2) } else { 1 }) {
+            let dropped = self.attempt(|cube| {
+                for part in some {
+                    match part {
+                        Part::Set(component) => cube.free(space, *component),
+                        Part::List(list) => cube.lists.retain(|other| other != list),
+                    }
+                }
             });
+            if !dropped && some.len() > 1 {
+                self.drop_parts(some);
+            }
         }
     }
 
@@ -104,24 +117,10 @@ impl Widener<'_, '_> {
 
     fn enlarge_options(&mut self) {
         for list in 0..self.cube.lists.len() {
-            for index in 0..self.cube.lists[list].options.len() {
-                let option = self.cube.lists[list].options[index].clone();
-                if option.last {
-                    continue;
+            for place in 0..self.cube.lists[list].options.len() {
+                if !self.cube.lists[list].options[place].last {
+                    self.columns.enlarge_option(self.samples, &mut self.cube, list, place);
                 }
-                let mut values = option.values.clone();
-                let missing: Vec<usize> =
-                    (0..self.space.size(option.loc)).filter(|&v| !bits::contains(&values, v)).collect();
-                // A sample gets in through one message, so each value can be tried without the others.
-                let mut probe = self.cube.clone();
-                probe.lists[list].options[index].stale = false;
-                for value in missing {
-                    bits::only(&mut probe.lists[list].options[index].values, value);
-                    if self.columns.find(self.samples, &probe).is_none() {
-                        bits::insert(&mut values, value);
-                    }
-                }
-                self.cube.lists[list].options[index].values = values;
             }
         }
     }
