@@ -62,7 +62,7 @@ pub struct Options {
     pub timeout: Option<Duration>,
     /// A limit on the resident size of the whole process.
     pub memory_bytes: Option<usize>,
-    /// With one job, the same seed gives the same certificate.
+    /// The same seed gives the same certificate.
     pub seed: u64,
     /// How many threads or Coq processes to run. 0 counts as 1.
     pub jobs: usize,

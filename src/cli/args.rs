@@ -43,7 +43,7 @@ pub struct Jobs {
 #[derive(clap::Args, Clone, Copy)]
 #[command(next_help_heading = "Search")]
 pub struct Search {
-    /// Seeds the sample runs. With one job, the same seed gives the same certificate
+    /// Seeds the sample runs. The same seed gives the same certificate
     #[arg(long, value_name = "N", default_value_t = 0)]
     seed: u64,
     #[command(flatten)]
