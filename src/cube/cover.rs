@@ -161,6 +161,11 @@ pub fn covered(space: &Space, cube: &mut Cube, candidates: &[Candidate], mut use
 }
 
 impl Cube {
+    /// Whether `other` is seen to lie within it, with no cut.
+    pub fn contains(&self, space: &Space, other: &Cube) -> bool {
+        Candidate::new(space, self).apply(space, &mut other.clone()) == Fit::Contains
+    }
+
     /// Drops the options and lists that say nothing. The states in the cube stay the same.
     pub fn normalise(&mut self, space: &Space) {
         let mut lists = std::mem::take(&mut self.lists);

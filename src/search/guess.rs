@@ -68,14 +68,14 @@ impl Worker<'_> {
         let (space, mut exposed) = (self.problem.space, Vec::new());
         let own = Candidate::new(space, &cube);
         let within = |before: &mut Cube| own.apply(space, before) == Fit::Contains;
-        let all = self.problem.all_predecessors(&cube, |thread, before| {
+        self.problem.all_predecessors(&cube, |thread, before| {
             let mut pooled = |before: &mut Cube| known.pool.cover(before, None, &mut self.covering) || within(before);
             if !(within(before) || hints.cover(space, before) || pooled(before)) {
                 exposed.push((thread, before.clone()));
             }
             exposed.len() < most
         })?;
-        Ok((all && exposed.len() < most).then_some(Guess { cube, exposed }))
+        Ok((exposed.len() < most).then_some(Guess { cube, exposed }))
     }
 }
 
@@ -114,7 +114,7 @@ fn trim_option(space: &Space, cube: &Cube, before: &Cube, rest: &Cube) -> Option
                 if left.values != option.values && bits::subset(&left.values, &option.values) {
                     let mut narrower = cube.clone();
                     bits::subtract(&mut narrower.lists[at].options[place].values, &left.values);
-                    if Candidate::new(space, &narrower).apply(space, &mut rest.clone()) == Fit::Contains {
+                    if narrower.contains(space, rest) {
                         return Some(narrower);
                     }
                 }

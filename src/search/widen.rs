@@ -3,7 +3,7 @@
 use super::columns::{Columns, Indexed};
 use crate::certificate::Writer;
 use crate::cube::bits::{self, Bits};
-use crate::cube::{Candidate, Cube, Fit, List, Opt, Space};
+use crate::cube::{Cube, List, Opt, Space};
 use crate::program::{Component, Tid};
 
 /// Guesses have at most this many options, so there are finitely many, and the search ends.
@@ -41,8 +41,7 @@ impl Widener<'_, '_> {
         self.shorten_lists();
         self.drop_parts(&self.sets(space.threads()));
         // What lies within an earlier guess would most likely grow into that one again.
-        if known.iter().any(|guess| Candidate::new(space, guess).apply(space, &mut self.cube.clone()) == Fit::Contains)
-        {
+        if known.iter().any(|guess| guess.contains(space, &self.cube)) {
             return None;
         }
         self.enlarge_options();
