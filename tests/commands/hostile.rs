@@ -9,17 +9,10 @@ use crate::{Desk, SAFE, Said, UNSAFE};
 
 const READERS: [&str; 3] = ["verify a.cert --no-coq", "verify a.cert --no-coq --json", "explain a.cert --all"];
 
-/// With the certificate of `source` as `a.cert`.
-fn certified(source: &str, code: i32) -> Desk {
-    let desk = Desk::with(&[("a.sra", source)]);
-    desk.run("check a.sra --cert a.cert", code);
-    desk
-}
-
 #[test]
 fn no_string_reaches_the_terminal_as_a_control_sequence() {
     const NASTY: &str = "\x1b[2J\x07\r\u{9b}\u{202e}";
-    let desk = certified(UNSAFE, 1);
+    let desk = Desk::checked(UNSAFE, 1);
     let original = desk.read("a.cert");
     let setting = |name: &str| format!("(format sra) (setting \"{name}\" \"{NASTY}\")");
     let settings = ["define N", &format!("define {NASTY}"), "cfg", "invariant", "guard", "range"].map(setting);
@@ -58,7 +51,7 @@ fn endless_work_ends_in_unknown() {
 
 #[test]
 fn a_tree_is_checked_up_to_the_limit_on_nesting_and_refused_past_it() {
-    let desk = certified(SAFE, 0);
+    let desk = Desk::checked(SAFE, 0);
     let original = desk.read("a.cert");
     let nested = |depth: usize| {
         let tree = format!("{}clear{}", "(split at 0 x0 clear ".repeat(depth), ")".repeat(depth));

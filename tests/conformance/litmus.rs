@@ -2,9 +2,7 @@
 
 use std::path::PathBuf;
 
-use serde_json::Value;
-
-use crate::support::{Expectation, Row, brief, records, sracert, table};
+use crate::support::{Expectation, Row, brief, records, spelt_states, sracert, table};
 use crate::{LIMIT, Tally};
 
 /// The rows of a table that herd7 finished, and their files.
@@ -15,20 +13,6 @@ fn finished(tally: &Tally, corpus: &str) -> (Vec<Row>, Vec<PathBuf>) {
     (rows, files)
 }
 
-/// The states as the tables write them.
-fn spelt(record: &Value) -> Option<String> {
-    let state = |state: &Value| {
-        let items = state.as_object()?.iter().map(|(name, value)| Some(format!("{name}={}", value.as_str()?)));
-        Some(sorted(items.collect::<Option<_>>()?, ";"))
-    };
-    Some(sorted(record["states"].as_array()?.iter().map(state).collect::<Option<_>>()?, "|"))
-}
-
-fn sorted(mut items: Vec<String>, separator: &str) -> String {
-    items.sort();
-    items.join(separator)
-}
-
 pub fn states(tally: &mut Tally) {
     for corpus in ["public", "generated", "scaling"] {
         let (rows, files) = finished(tally, corpus);
@@ -36,7 +20,7 @@ pub fn states(tally: &mut Tally) {
             for (row, record) in rows.iter().zip(records("litmus", &files, &format!("--model {model} {LIMIT}"), &[])) {
                 let result = if record["observation"] != *row[&format!("{model}_observation")] {
                     Err(format!("the observation is {}: {}", record["observation"], brief(&record)))
-                } else if spelt(&record).as_ref() != Some(&row[&format!("{model}_states")]) {
+                } else if spelt_states(&record).as_ref() != Some(&row[&format!("{model}_states")]) {
                     Err("the states differ from herd7's".to_owned())
                 } else {
                     Ok(())

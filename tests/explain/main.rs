@@ -18,13 +18,6 @@ impl Desk {
         Desk::with(&[("a.cert", certificate)])
     }
 
-    /// With `a.cert` for this program, whose verdict has this exit code.
-    fn checked(program: &str, code: i32) -> Desk {
-        let desk = Desk::with(&[("a.sra", program)]);
-        desk.run("check a.sra --cert a.cert", code);
-        desk
-    }
-
     /// Explains `a.cert`, which must be accepted.
     fn explain(&self, options: &str) -> String {
         let said = self.run(format!("explain a.cert {options}").trim(), 0);

@@ -23,6 +23,13 @@ impl Desk {
         desk
     }
 
+    /// With this program as `a.sra`, whose verdict has this exit code, and its certificate as `a.cert`.
+    pub fn checked(program: &str, code: i32) -> Desk {
+        let desk = Desk::with(&[("a.sra", program)]);
+        desk.run("check a.sra --cert a.cert", code);
+        desk
+    }
+
     pub fn path(&self, name: &str) -> PathBuf {
         self.0.path().join(name)
     }
