@@ -18,7 +18,7 @@ pub fn text(graph: &Graph, title: &str) -> String {
     for (index, (name, nodes)) in names.zip(clusters).enumerate().filter(|(_, (_, nodes))| !nodes.is_empty()) {
         _ = writeln!(dot, "  subgraph cluster{index} {{\n    label={}; color=lightgray;\n{nodes}  }}", quoted(name));
     }
-    let initial = graph.nodes.iter().take_while(|node| node.column.is_none()).count();
+    let initial = graph.initial_writes();
     _ = writeln!(dot, "  {{ rank=source;{} }}", (0..initial).map(|index| format!(" n{index};")).collect::<String>());
     for &Edge { from, to, relation } in &graph.edges {
         let (name, colour) = (relation.name(), relation.colour());

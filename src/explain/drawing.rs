@@ -56,7 +56,7 @@ impl Drawing {
     }
 
     pub fn new(graph: &Graph) -> Drawing {
-        let initial = graph.nodes.iter().take_while(|node| node.column.is_none()).count();
+        let initial = graph.initial_writes();
         let titles: Vec<String> = graph.threads.iter().map(|title| cut(title, MOST_CHARACTERS)).collect();
         // An initial write stands above the first step that reads or overwrites it.
         let column = |index: usize| {

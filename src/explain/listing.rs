@@ -4,6 +4,7 @@
 
 use std::fmt::Write;
 
+use super::of_claim;
 use super::printer::Printer;
 use crate::certificate::Certificate;
 use crate::front::{Compiled, File, Names, PlaceNames, Position, Slot, Source, ThreadNames};
@@ -69,7 +70,7 @@ pub fn sections(certificate: &Certificate, naming: &Naming, sourced: bool) -> Ve
         let clauses = proof.property.clauses.iter().map(|c| (causes.get(c).copied(), printer.condition(c)));
         let flags = counted(&proof.property).into_iter().map(|name| (None, format!("a {name}")));
         let mut rows = clauses.chain(flags).map(|(position, core)| (position, String::new(), core));
-        let claim = if certificate.also.is_empty() { String::new() } else { format!(" of claim_{number}") };
+        let claim = of_claim(certificate, number);
         sections.push(section(format!("the bad states{claim}, under {}", model_name(proof.model)), &mut rows));
     }
     let further = sections.split_off(1);

@@ -19,7 +19,7 @@ use crate::decide::claims::{self, Meaning, Sourced, Unsourced};
 use crate::front::File;
 use crate::limits::{Budget, Phase};
 use crate::report::theorem::Statement;
-use crate::report::{Naming, coverage};
+use crate::report::{Naming, count, coverage};
 use crate::{check, search};
 use facts::Invariant;
 use listing::Section;
@@ -73,7 +73,7 @@ impl Explanation {
 
         let mut reasons = Vec::new();
         for (proof, number) in certificate.proofs().zip(0..).take(if all { usize::MAX } else { MOST_CLAIMS }) {
-            let claim = if certificate.also.is_empty() { String::new() } else { format!(" of claim_{number}") };
+            let claim = of_claim(certificate, number);
             reasons.push(match &proof.evidence {
                 Evidence::Witness(witness) => {
                     let mut story = Story::new(naming, proof, witness, budget)?;
@@ -156,6 +156,11 @@ impl Explanation {
 const CHECKED: &str = "The built-in checker accepts this certificate. Coq was not run: `sracert verify` does that.";
 const NO_GAPS: &str = "Nothing: sample runs reached every label, assertion and thread end that they should.";
 
+/// Tells the heading of one claim from those of the others, if there are any.
+fn of_claim(certificate: &Certificate, number: usize) -> String {
+    if certificate.also.is_empty() { String::new() } else { format!(" of claim_{number}") }
+}
+
 fn more(hidden: usize, noun: &str) -> Option<String> {
-    (hidden > 0).then(|| format!("… --all shows {hidden} more {noun}{}.", if hidden == 1 { "" } else { "s" }))
+    (hidden > 0).then(|| format!("… --all shows {}.", count(hidden, &format!("more {noun}"))))
 }

@@ -13,7 +13,7 @@ use crate::machine::{Machine, Run, Witness};
 use crate::program::{Loc, Tid};
 use crate::report::fault::Account;
 use crate::report::graph::Graph;
-use crate::report::trace::{Action, Event, Trace, VERBS};
+use crate::report::trace::{Event, Trace, VERBS};
 use crate::report::{Naming, Text, count};
 use crate::{check, search};
 
@@ -80,8 +80,7 @@ impl Story {
         let mut ending = trace.last_state();
         ending.append(&account.details(&trace));
 
-        let accessed = |event: &Event| if let Action::Access(access) = event.action { Some(access.loc) } else { None };
-        let shown: BTreeSet<Loc> = trace.events.iter().filter_map(accessed).collect();
+        let shown: BTreeSet<Loc> = trace.events.iter().filter_map(|event| Some(event.access()?.loc)).collect();
         let mut machine = Machine::new(program, *model, short.start).expect("the checker ran it");
         let start = (program.starts.len() > 1).then(|| start(naming, machine.run()));
         let mut events = trace.events.iter().zip(graph.nodes.iter().filter(|node| node.step.is_some())).peekable();
@@ -105,7 +104,7 @@ impl Step {
     fn new(trace: &Trace, event: &Event, column: usize) -> Step {
         let (naming, position) = (trace.naming, trace.position(event));
         let (mut takes, mut weakness) = (None, None);
-        if let Action::Access(access) = &event.action {
+        if let Some(access) = event.access() {
             let slot = naming.location(access.loc);
             let write = |stamp| {
                 let value = slot.show(trace.run.writes[access.loc.index()][&stamp].value);

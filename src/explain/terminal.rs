@@ -6,6 +6,7 @@ use unicode_width::UnicodeWidthStr;
 use super::facts::Invariant;
 use super::story::{Step, Story};
 use super::{CHECKED, Explanation, NO_GAPS, Why};
+use crate::report::trace::UNEVENTFUL;
 use crate::report::{Text, cut, escape, style};
 
 const MOST_FACTS: usize = 20;
@@ -133,7 +134,7 @@ fn run(text: &mut Text, story: &Story) {
 
     text.line("");
     if rows.is_empty() {
-        text.line("  No shared location is accessed on the way.");
+        text.line(UNEVENTFUL);
     } else {
         row(text, "step", &widths, |column| (style::STRONG, &names[column]));
     }

@@ -7,7 +7,7 @@ use serde::Serialize;
 use super::diagnostic;
 use super::fault::Account;
 use super::text::is_control;
-use super::trace::{Action, Event, Trace};
+use super::trace::{Event, Trace};
 use crate::front::{Diagnostic, Position, Slot};
 
 /// One line of JSON. It escapes every control character, also those that JSON lets through.
@@ -29,6 +29,7 @@ pub fn seconds(time: Duration) -> f64 {
 pub struct Record {
     pub file: String,
     pub model: &'static str,
+    #[serde(skip_serializing_if = "str::is_empty")]
     pub verdict: &'static str,
     pub certified: bool,
     pub seconds: f64,
@@ -219,7 +220,7 @@ impl Step {
             read: None,
             before: None,
         };
-        let Action::Access(access) = &event.action else { return choice };
+        let Some(access) = event.access() else { return choice };
         let slot = naming.location(access.loc);
         let [read, written] = [access.read, access.written].map(|side| side.map(|(_, value)| Value::new(slot, value)));
         let (kind, value, old) = match (read, written) {

@@ -8,6 +8,7 @@ pub mod diagnostic;
 pub mod doubt;
 pub mod fault;
 pub mod graph;
+mod interleaving;
 pub mod json;
 mod naming;
 #[cfg(test)]

@@ -8,6 +8,8 @@ use crate::machine::{Access, Run, Stamp};
 use crate::program::{Ending, Instr, Loc, Observable, Place, Reg, Tid};
 
 pub const VERBS: [&str; 3] = ["read", "write", "update"];
+/// Stands for a run that has no events.
+pub const UNEVENTFUL: &str = "  No shared location is accessed on the way.";
 
 /// A step worth showing. Assignments and branches follow from these.
 #[derive(Clone, Copy, Debug)]
@@ -22,6 +24,12 @@ pub enum Action {
     Access(Access),
     /// A free choice, and the place that it led to.
     Choice(Place),
+}
+
+impl Event {
+    pub fn access(&self) -> Option<&Access> {
+        if let Action::Access(access) = &self.action { Some(access) } else { None }
+    }
 }
 
 /// Events are numbered from 1.
@@ -92,7 +100,7 @@ impl<'a> Trace<'a> {
 
     /// What is weak about an event, if anything: a stale read, or a write that does not come last.
     pub fn weakness(&self, event: &Event) -> Option<String> {
-        let Action::Access(access) = &event.action else { return None };
+        let access = event.access()?;
         if let (Some(missed), Some((stamp, _))) = (self.missed(access), access.read) {
             let taken = self.writer(access.loc, stamp).map_or("the initial value".into(), |n| format!("step {n}"));
             return Some(format!("stale: reads {taken}, misses step {missed}"));
@@ -116,7 +124,7 @@ impl<'a> Trace<'a> {
         }
         let mut text = Text::default();
         if self.events.is_empty() {
-            text.line("  No shared location is accessed on the way.");
+            text.line(UNEVENTFUL);
         } else {
             text.table(&rows);
         }
