@@ -1,12 +1,10 @@
 //! The words of the format, for its reader and its writer alike.
 
 use crate::front::Format;
-use crate::program::{Ending, Mark, Model, Op};
+use crate::program::{Ending, Mark, Op};
 
 pub const FORMATS: &[(&str, Format)] =
     &[("sra", Format::Sra), ("litmus", Format::Litmus), ("pluscal", Format::PlusCal)];
-
-pub const MODELS: &[(&str, Model)] = &[("sra", Model::Sra), ("ra", Model::Ra), ("sc", Model::Sc)];
 
 pub const ENDINGS: &[(&str, Ending)] =
     &[("ended", Ending::Ended), ("assumed", Ending::Assumed), ("failed", Ending::Failed)];

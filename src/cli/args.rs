@@ -13,12 +13,10 @@ use crate::search;
 /// More threads than this only cost stacks.
 const MOST_JOBS: u64 = 1024;
 
-const MODELS: [(&str, Model); 3] = [("sra", Model::Sra), ("ra", Model::Ra), ("sc", Model::Sc)];
-
 #[derive(clap::Args, Clone, Copy)]
 pub struct ModelArg {
     /// The memory model
-    #[arg(long, default_value = "sra", ignore_case = true, value_parser = one_of(MODELS))]
+    #[arg(long, default_value = "sra", ignore_case = true, value_parser = one_of(Model::NAMED))]
     pub model: Model,
 }
 

@@ -177,12 +177,7 @@ impl Solver<'_> {
                 Finding::Unreachable { basis, .. } => return self.confirm(model, others, basis).map(|()| None),
             };
             let (run, _) = check::witness(self.program, model, &others, &witness, self.budget)?;
-            let value = |observable: &Observable| match *observable {
-                Observable::Reg(thread, reg) => run.states[thread.index()].registers[reg.index()],
-                Observable::Latest(loc) => run.latest(loc).unwrap_or(0),
-                Observable::Pc(_) | Observable::Written(_) => unreachable!("a column is a register or a location"),
-            };
-            found.insert(self.observed[..self.question.columns.len()].iter().map(value).collect(), witness);
+            found.insert(self.question.columns.iter().map(|column| run.observe(column.observable)).collect(), witness);
             self.counter(found.keys()).map_or(Ok(()), Err)?;
         }
     }

@@ -1,6 +1,7 @@
 //! Write/write races in the executions of a litmus test that finish.
 
 use super::{Failure, Solver};
+use crate::decide::claims;
 use crate::program::{Model, Property};
 use crate::search;
 use crate::search::forward::{Effort, Finals, Query};
@@ -24,9 +25,8 @@ impl Solver<'_> {
         if let Some(races) = summarise(finals) {
             return Ok(races);
         }
-        let any_race = Property { write_races: true, ..Property::default() };
         let any_end = Property { clauses: vec![self.question.ended().clone()], ..Property::default() };
-        for property in [any_end, any_race] {
+        for property in [any_end, claims::write_race()] {
             let answer = search::backward(self.program, Model::Sra, &property, &self.request.options, self.budget)?;
             if let search::Answer::Unreachable { basis, .. } = answer {
                 self.confirm(Model::Sra, property, basis)?;

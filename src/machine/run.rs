@@ -104,14 +104,17 @@ impl Run {
         self.views[thread.index()].get(&loc).copied().unwrap_or(0)
     }
 
-    pub fn holds(&self, program: &Program, condition: &Expr<Observable>) -> Result<bool, Fault> {
-        let observe = |observable: &Observable| match *observable {
+    pub fn observe(&self, observable: Observable) -> i64 {
+        match observable {
             Observable::Pc(thread) => self.states[thread.index()].place.0.into(),
             Observable::Reg(thread, reg) => self.states[thread.index()].registers[reg.index()],
             Observable::Latest(loc) => self.latest(loc).unwrap_or(0),
             Observable::Written(loc) => self.latest(loc).is_some().into(),
-        };
-        Ok(condition.eval(&program.lookups, &observe)? != 0)
+        }
+    }
+
+    pub fn holds(&self, program: &Program, condition: &Expr<Observable>) -> Result<bool, Fault> {
+        Ok(condition.eval(&program.lookups, &|&observable| self.observe(observable))? != 0)
     }
 }
 

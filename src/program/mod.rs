@@ -72,8 +72,12 @@ pub enum Model {
 }
 
 impl Model {
+    /// Each model, with its [name](Model::name).
+    pub(crate) const NAMED: [(&str, Model); 3] =
+        [(Model::Sra.name(), Model::Sra), (Model::Ra.name(), Model::Ra), (Model::Sc.name(), Model::Sc)];
+
     /// The model's name on the command line and in certificates.
-    pub fn name(self) -> &'static str {
+    pub const fn name(self) -> &'static str {
         match self {
             Model::Sra => "sra",
             Model::Ra => "ra",

@@ -96,7 +96,7 @@ struct Claim {
 }
 
 fn claim<'s>(items: &mut Items<'s>) -> Read<'s, Claim> {
-    let model = items.next()?.one_of(words::MODELS)?;
+    let model = items.next()?.one_of(&Model::NAMED)?;
     let reachable = items.next()?.one_of(&[("reachable", true), ("unreachable", false)])?;
     let (data_races, write_races, hangs) = (items.flag("data-races"), items.flag("races"), items.flag("hangs"));
     if model == Model::Sc && (data_races || write_races) {
