@@ -3,10 +3,10 @@
 use std::path::PathBuf;
 
 use super::args::ModelArg;
-use super::reading::Reading;
+use super::reading::{Reading, require_pluscal};
 use super::watch::watch_alone;
 use super::{Status, output};
-use crate::front::{self, Diagnostic, Format, pluscal};
+use crate::front::{self, pluscal};
 use crate::report::{self, Text, diagnostic};
 
 #[derive(clap::Args)]
@@ -26,9 +26,7 @@ pub fn run(Args { file, model, json, reading }: Args) -> Status {
     let listed = watch_alone(&file.clone(), move |budget| {
         let shown = file.display().to_string();
         let (format, files, settings) = reading.open(&file)?;
-        if format != Format::PlusCal {
-            return Err(Diagnostic::general(format!("this command is for PlusCal, which {shown} is not")).into());
-        }
+        require_pluscal("this command is", format, &file)?;
         let compiled = front::compile(format, files, &settings, model.model, budget)?;
         let notes = compiled.notes.iter().map(|note| report::note(&shown, note));
         let remarks: Vec<Text> = notes.chain(compiled.warnings.iter().map(diagnostic::warning)).collect();
@@ -39,11 +37,7 @@ pub fn run(Args { file, model, json, reading }: Args) -> Status {
         if json {
             output::json(&listing);
         } else {
-            let mut text = Text::default();
-            for line in listing.to_string().lines() {
-                text.line(line);
-            }
-            output::out(&text);
+            output::out(Text::default().lines(listing.to_string().lines()));
         }
         Status::Success
     })

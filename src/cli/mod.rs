@@ -1,10 +1,11 @@
 //! The command line: arguments, progress, output and exit codes. `docs/commands.md` is its manual.
 //!
-//! Invariant: long work runs under [`watch::watch`], and only the main thread prints or writes files. So work that
-//! is given up at a limit, or at Ctrl-C, leaves nothing behind.
+//! Invariant: long work runs under [`watch::watch`], and only the main thread prints or writes files, but for
+//! `export` and Coq, which get time to tidy. So work that is given up at a limit, or at Ctrl-C, leaves nothing behind.
 
 mod accesses;
 mod args;
+mod batch;
 mod check;
 mod destinations;
 mod explain;

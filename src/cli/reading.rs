@@ -1,9 +1,10 @@
-//! The options that say how to read a source, and finding its files.
+//! The options that say how to read a source, and finding and opening the inputs.
 
 use std::path::{Component, Path, PathBuf};
 
 use super::args::one_of;
 use super::output::folder_of;
+use crate::certificate::Certificate;
 use crate::front::{Diagnostic, Files, Format, Settings};
 
 /// For `--format`, and as extensions.
@@ -41,11 +42,8 @@ impl Reading {
             };
             Diagnostic::general(format!("the extension of {} names no format", path.display())).with_help(help)
         })?;
-        if format != Format::PlusCal && (self.cfg.is_some() || self.guard.is_some() || !self.invariants.is_empty()) {
-            let path = path.display();
-            return Err(Diagnostic::general(format!(
-                "--cfg, --invariant and --guard are for PlusCal, which {path} is not"
-            )));
+        if self.cfg.is_some() || self.guard.is_some() || !self.invariants.is_empty() {
+            require_pluscal("--cfg, --invariant and --guard are", format, path)?;
         }
         let settings = Settings {
             defines: self.defines.clone(),
@@ -58,16 +56,29 @@ impl Reading {
     }
 }
 
+pub fn certificate(path: &Path) -> Result<Certificate, Diagnostic> {
+    Certificate::load(path).map_err(|error| match format_of(path) {
+        Some(_) => error.with_help("`sracert check FILE --cert CERT` makes a certificate from a source"),
+        None => error,
+    })
+}
+
 pub fn format_of(path: &Path) -> Option<Format> {
     let extension = path.extension()?;
     FORMATS.into_iter().find(|(name, _)| extension.eq_ignore_ascii_case(name)).map(|(_, format)| format)
+}
+
+/// `subject` starts the refusal, as `--cfg is` does.
+pub fn require_pluscal(subject: &str, format: Format, path: &Path) -> Result<(), Diagnostic> {
+    let refusal = || Diagnostic::general(format!("{subject} for PlusCal, which {} is not", path.display()));
+    if format == Format::PlusCal { Ok(()) } else { Err(refusal()) }
 }
 
 /// The name of `other` from the folder of `main`. A certificate records that, so it holds no path of this machine.
 pub fn name_beside(main: &Path, other: &Path) -> Result<String, Diagnostic> {
     let folder = |path: &Path| {
         let unreadable = |error| Diagnostic::general(format!("cannot read {}: {error}", path.display()));
-        folder_of(path).canonicalize().map_err(unreadable)
+        path.metadata().and_then(|_| folder_of(path).canonicalize()).map_err(unreadable)
     };
     let (from, to) = (folder(main)?, folder(other)?);
     let shared = from.components().zip(to.components()).take_while(|(a, b)| a == b).count();

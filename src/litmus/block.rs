@@ -33,8 +33,8 @@ pub fn state_line(compiled: &Compiled, question: &Question, row: &[i64]) -> Stri
 #[derive(Clone, Copy, Debug)]
 pub struct Block<'a> {
     compiled: &'a Compiled,
-    question: &'a Question,
-    answer: &'a Answer,
+    pub question: &'a Question,
+    pub answer: &'a Answer,
     /// The number of states in which the proposition holds, and in which it fails.
     pub positive: usize,
     pub negative: usize,

@@ -3,6 +3,7 @@
 use super::Naming;
 use crate::decide::Doubt;
 use crate::limits::Limit;
+use crate::litmus::Failure;
 use crate::search::{Counter, Unknown};
 
 const SMALLER: &str = "or check a smaller instance, with fewer threads or values";
@@ -37,6 +38,17 @@ impl Reason {
         Reason { cause: "bug", text: format!("this is a bug in sracert: {what}"), advice }
     }
 
+    pub fn of_litmus(naming: &Naming, failure: &Failure) -> Reason {
+        match failure {
+            Failure::Doubt(doubt) => Reason::of_doubt(naming, doubt),
+            Failure::RaceMayNotFinish => Reason {
+                cause: "race",
+                text: "some run has a write/write race, but whether such a run can finish is not known".to_owned(),
+                advice: "leave out --races, or see the race with `sracert check --races`".to_owned(),
+            },
+        }
+    }
+
     pub fn of_doubt(naming: &Naming, doubt: &Doubt) -> Reason {
         let reason = |cause, text: String, advice: &str| Reason { cause, text, advice: advice.to_owned() };
         match doubt {
@@ -49,12 +61,12 @@ impl Reason {
             }
             Doubt::Search(Unknown::Fault(thread, place)) => {
                 let (name, line) = (naming.thread(*thread), naming.line(naming.place(*thread, *place).position));
-                let text = format!("{name} computes a value past 64 bits on {line}, or its step there does not end");
-                reason("overflow", text, "keep values within 64 bits: arithmetic never wraps")
+                let text = format!("{name} computes a value past 64 bits on {line}, shifts left by 64 or more there, or never ends that step");
+                reason("overflow", text, "keep values within 64 bits, and left shifts below 64: arithmetic never wraps")
             }
             Doubt::Search(Unknown::PropertyFault) => reason(
                 "overflow",
-                "a property has no value in a reachable state: it passes 64 bits, or divides by zero".to_owned(),
+                "a property has no value in a reachable state: it passes 64 bits, shifts left by 64 or more, or divides by zero".to_owned(),
                 "guard the arithmetic in the property",
             ),
             Doubt::Racy(_, limit) => {

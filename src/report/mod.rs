@@ -7,6 +7,7 @@ pub mod coverage;
 pub mod diagnostic;
 pub mod doubt;
 pub mod fault;
+pub mod finals;
 pub mod graph;
 mod interleaving;
 pub mod json;

@@ -46,6 +46,14 @@ fn an_unbounded_counter_is_named() {
     desk.run("check a.sra --memory 100", 3).out_has("`tickets`");
 }
 
+/// The result fits, but such a shift is a fault to every checker, and the user has to be told that it is the cause.
+#[test]
+fn a_left_shift_by_64_is_named() {
+    let desk = Desk::with(&[("a.sra", "const N = 64; shared x = 0; thread A { x := x << N; } never x != 0;")]);
+    desk.run("check a.sra", 3).out_has("shifts left by 64 or more");
+    desk.run("check a.sra -D N=63", 0);
+}
+
 #[test]
 fn the_time_limit_holds_while_waiting_for_input() {
     let desk = desk();

@@ -7,8 +7,9 @@ mod guides;
 mod hostile;
 mod library;
 mod limits;
+mod litmus;
 mod outputs;
-mod readers;
+mod pluscal;
 #[path = "../support/mod.rs"]
 mod support;
 mod verify;

@@ -1,4 +1,4 @@
-//! What the commands do that is particular to PlusCal and to litmus tests.
+//! What the commands do that is particular to PlusCal.
 
 use serde_json::json;
 
@@ -36,6 +36,11 @@ fn a_configuration_is_recorded_relative_to_its_module() {
 }
 
 #[test]
+fn a_missing_configuration_is_named_as_it_was_typed() {
+    desk().run("check model/Counter.tla --cfg lost.cfg", 2).err_has("cannot read lost.cfg: ");
+}
+
+#[test]
 fn the_numbered_range_grows_until_it_suffices_or_plainly_never_will() {
     let desk = desk();
     let record = desk.run("check model/Counter.tla -D Most=51 --invariant Small --json --cert a.cert", 1).record();
@@ -51,14 +56,4 @@ fn accesses_lists_each_label() {
     assert_eq!(desk.run("accesses model/Counter.tla -D Most=1 --json", 0).record()["locations"], json!(["count"]));
     desk.write("a.sra", SAFE);
     desk.run("accesses a.sra", 2).err_has("is for PlusCal");
-}
-
-#[test]
-fn the_final_states_of_a_litmus_test_are_verified_against_it() {
-    let test = include_str!("../../examples/litmus/mp.litmus");
-    let desk = Desk::with(&[("mp.litmus", test), ("other.litmus", &test.replace("(flag, 1)", "(flag, 2)"))]);
-    desk.run("litmus mp.litmus --cert .", 0);
-    let record = desk.run("verify mp.cert --source mp.litmus --no-coq --json", 0).record();
-    assert_eq!((&record["verdict"], record["theorems"].as_array().unwrap().len()), (&json!("outcomes"), 4));
-    desk.run("verify mp.cert --source other.litmus --no-coq", 1);
 }
