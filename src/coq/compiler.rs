@@ -54,7 +54,7 @@ impl Compiler {
         budget: &Budget,
         mut done: impl FnMut(&Module, String) -> Result<(), Error>,
     ) -> Result<(), Error> {
-        modules.iter().try_for_each(|module| module.write(base))?;
+        modules.iter().try_for_each(|module| module.write(base)).map_err(Error::io(base))?;
         let mut waiting: Vec<_> = modules.iter().map(|module| module.imports(modules)).enumerate().collect();
         let (mut running, mut jobs, mut weighed) = (Vec::<(usize, Process)>::new(), jobs.max(1), Instant::now());
         while !(waiting.is_empty() && running.is_empty()) {

@@ -1,9 +1,9 @@
 //! The exported folder, in which `make` replays a proof.
 //!
-//! Invariant: the folder appears whole or not at all, and replaces nothing but an earlier export.
+//! Invariant: nothing is replaced but an earlier export, and that only once all of the new one is on the disk.
 
-use std::fs;
-use std::path::Path;
+use std::path::{Path, PathBuf};
+use std::{fs, io};
 
 use super::modules::{Module, PROOF_ROOT, THEORY_ROOT};
 use super::{CLOSED, Error};
@@ -40,27 +40,55 @@ all: {compiled}
     text
 }
 
-/// Whether `folder` holds only what [`write`], and then `make`, put there.
-fn is_export(folder: &Path) -> bool {
-    let ours = ["Makefile", THEORY_ROOT.folder, PROOF_ROOT.folder, ".lia.cache", ".nia.cache"];
-    let is_ours = |entry: fs::DirEntry| ours.iter().any(|name| entry.file_name() == *name);
-    fs::read_to_string(folder.join("Makefile")).is_ok_and(|text| text.starts_with(TITLE))
-        && fs::read_dir(folder).is_ok_and(|mut entries| entries.all(|entry| entry.is_ok_and(is_ours)))
+pub fn write(modules: &[Module], folder: &Path) -> Result<(), Error> {
+    if !folder.exists() {
+        return install(modules, folder).inspect_err(|_| _ = fs::remove_dir(folder)).map_err(Error::io(folder));
+    }
+    let earlier = fs::read_to_string(folder.join("Makefile")).ok().filter(|text| text.starts_with(TITLE));
+    let ours = |file: &Path| {
+        earlier
+            .as_ref()
+            .is_some_and(|makefile| file.strip_prefix(folder).is_ok_and(|file| accounts_for(makefile, file)))
+    };
+    match stranger(folder, &ours).map_err(Error::io(folder))? {
+        Some(file) => Err(Error::Occupied { folder: folder.to_owned(), file }),
+        None => install(modules, folder).map_err(Error::io(folder)),
+    }
 }
 
-pub fn write(modules: &[Module], folder: &Path) -> Result<(), Error> {
-    let whole = folder.canonicalize().or_else(|_| std::path::absolute(folder)).map_err(Error::io(folder))?;
-    let parent = whole.parent().unwrap_or(&whole);
-    let staging = fs::create_dir_all(parent).and_then(|()| tempfile::tempdir_in(parent)).map_err(Error::io(folder))?;
-    let (new, old) = (staging.path().join("new"), staging.path().join("old"));
-    modules.iter().try_for_each(|module| module.write(&new))?;
-    let install = || {
-        fs::write(new.join("Makefile"), makefile(modules))?;
-        if !is_export(&whole) {
-            return fs::rename(&new, &whole);
+/// Whether `file` belongs to the export that has this `makefile`, or is made from it.
+fn accounts_for(makefile: &str, file: &Path) -> bool {
+    let stem = file.file_stem().unwrap_or_default().to_string_lossy();
+    let rule = format!("\n{}.vo:", file.with_file_name(stem.trim_start_matches('.')).display());
+    ["Makefile", ".lia.cache", ".nia.cache"].map(Path::new).contains(&file) || makefile.contains(&rule)
+}
+
+/// A file under `folder` that is not `ours`.
+fn stranger(folder: &Path, ours: &impl Fn(&Path) -> bool) -> io::Result<Option<PathBuf>> {
+    for entry in fs::read_dir(folder)? {
+        let entry = entry?;
+        let found = match entry.file_type()?.is_dir() {
+            true => stranger(&entry.path(), ours)?,
+            false => Some(entry.path()).filter(|file| !ours(file)),
+        };
+        if found.is_some() {
+            return Ok(found);
         }
-        fs::rename(&whole, &old)?;
-        fs::rename(&new, &whole).inspect_err(|_| _ = fs::rename(&old, &whole))
-    };
-    install().map_err(Error::io(folder))
+    }
+    Ok(None)
+}
+
+/// The folder itself stays, as a shell may stand in it, or a volume be mounted there.
+fn install(modules: &[Module], folder: &Path) -> io::Result<()> {
+    fs::create_dir_all(folder)?;
+    // The crate's own error would name the draft.
+    let draft = tempfile::tempdir_in(folder).map_err(|error| error.kind())?;
+    modules.iter().try_for_each(|module| module.write(draft.path()))?;
+    fs::write(draft.path().join("Makefile"), makefile(modules))?;
+    // The Makefile goes first and comes last, so `make` never meets a mixture.
+    let parts = ["Makefile", THEORY_ROOT.folder, PROOF_ROOT.folder];
+    for part in parts.iter().filter(|part| folder.join(part).exists()) {
+        fs::rename(folder.join(part), draft.path().join(format!("old-{part}")))?;
+    }
+    parts.iter().rev().try_for_each(|part| fs::rename(draft.path().join(part), folder.join(part)))
 }

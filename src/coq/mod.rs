@@ -52,6 +52,8 @@ pub enum Error {
     Failed { file: String, message: String },
     #[error(transparent)]
     Limit(#[from] Limit),
+    #[error("will not export into {}: it holds {}, which is no part of an earlier export", folder.display(), file.display())]
+    Occupied { folder: PathBuf, file: PathBuf },
     #[error("cannot write {}: {source}", path.display())]
     Io { path: PathBuf, source: std::io::Error },
 }

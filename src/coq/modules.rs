@@ -5,8 +5,6 @@
 use std::borrow::Cow;
 use std::path::Path;
 
-use super::Error;
-
 /// The name, under the root, and the text of each file in `coq/`.
 const THEORY: &[(&str, &str)] = include!(concat!(env!("OUT_DIR"), "/theory.rs"));
 
@@ -34,11 +32,10 @@ impl Module {
         format!("{}/{}.{extension}", self.root.folder, self.name.replace('.', "/"))
     }
 
-    pub fn write(&self, base: &Path) -> Result<(), Error> {
+    pub fn write(&self, base: &Path) -> std::io::Result<()> {
         let path = base.join(self.file("v"));
-        std::fs::create_dir_all(path.parent().unwrap_or(base))
-            .and_then(|()| std::fs::write(&path, self.text.as_bytes()))
-            .map_err(Error::io(&path))
+        std::fs::create_dir_all(path.parent().unwrap_or(base))?;
+        std::fs::write(&path, self.text.as_bytes())
     }
 
     /// The indices of those of `others` that it imports, in the order in which it names them.

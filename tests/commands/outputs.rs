@@ -1,7 +1,7 @@
 //! Where certificates go, and what happens when output can't be written.
 
 use std::fs;
-use std::os::unix::fs::{PermissionsExt, symlink};
+use std::os::unix::fs::{MetadataExt, PermissionsExt, symlink};
 
 use assert_cmd::assert::OutputAssertExt;
 
@@ -38,12 +38,42 @@ fn a_source_is_never_overwritten() {
 }
 
 #[test]
+fn nor_is_a_file_that_the_source_reads() {
+    let desk = Desk::with(&[("sub/a.sra", "include \"b.inc\";"), ("sub/b.inc", SAFE)]);
+    desk.run("check sub/a.sra --cert sub/b.inc", 2).err_has("will not overwrite sub/b.inc");
+    assert_eq!(desk.read("sub/b.inc"), SAFE);
+}
+
+#[test]
 fn a_failed_write_spares_the_old_certificate() {
     let desk = Desk::with(&[("a.sra", SAFE), ("a.cert", "old")]);
     let said = desk.run_limited("-f 0", "check a.sra --cert a.cert --json", 2);
     assert_eq!(said.err_has("cannot write a.cert").record()["verdict"], "error");
     assert_eq!(desk.read("a.cert"), "old");
     assert_eq!(desk.list("."), ["a.cert", "a.sra"]);
+}
+
+#[test]
+fn a_failed_export_names_the_users_folder_and_leaves_it_as_it_was() {
+    let desk = Desk::checked(SAFE, 0);
+    desk.run_limited("-f 0", "export a.cert -o proof", 2).err_has("cannot write proof: ");
+    assert_eq!(desk.list("."), ["a.cert", "a.sra"]);
+    desk.run("export a.cert -o proof", 0);
+    desk.run_limited("-f 0", "export a.cert -o proof", 2).err_has("cannot write proof: ");
+    assert_eq!(desk.list("proof"), ["Makefile", "proof", "theory"]);
+    desk.run("export a.cert -o .", 2).err_has("no part of an earlier export");
+}
+
+/// A shell that stands in the folder must find the new files there.
+#[test]
+fn an_export_fills_a_folder_and_does_not_swap_it() {
+    let desk = Desk::checked(SAFE, 0);
+    fs::create_dir(desk.path("proof")).unwrap();
+    let held = fs::File::open(desk.path("proof")).unwrap();
+    for _ in 0..2 {
+        desk.command("export ../a.cert -o .").current_dir(desk.path("proof")).assert().success();
+        assert_eq!(held.metadata().unwrap().ino(), desk.path("proof").metadata().unwrap().ino());
+    }
 }
 
 #[test]

@@ -13,6 +13,8 @@ fn made(proof: Proof) -> bool {
     let make = || Command::new("make").current_dir(&folder).output().unwrap().status.success();
     let accepted = make();
     assert_eq!(make(), accepted);
+    // All that `make` left counts as part of the export.
+    export(&counter(1), folder.path()).unwrap();
     accepted
 }
 
@@ -33,11 +35,17 @@ fn an_export_replaces_only_an_earlier_export() {
     export(&counter(1), &folder).unwrap();
     export(&counter(77), &folder).unwrap();
     assert!(statement().contains("77"));
-    fs::write(folder.join("notes"), "mine").unwrap();
-    assert!(matches!(export(&counter(1), &folder), Err(Error::Io { .. })));
-    assert!(matches!(export(&counter(1), &folder.join("notes")), Err(Error::Io { .. })));
-    assert!(statement().contains("77") && fs::read_to_string(folder.join("notes")).unwrap() == "mine");
-    assert_eq!(fs::read_dir(parent.path().join("new")).unwrap().count(), 1);
+    for name in ["notes", "proof/Corollary.v"] {
+        let mine = folder.join(name);
+        fs::write(&mine, "mine").unwrap();
+        assert!(matches!(export(&counter(1), &folder), Err(Error::Occupied { file, .. }) if file == mine));
+        assert!(matches!(export(&counter(1), &mine), Err(Error::Io { .. })));
+        assert!(statement().contains("77") && fs::read_to_string(&mine).unwrap() == "mine");
+        fs::remove_file(mine).unwrap();
+    }
+    assert_eq!(fs::read_dir(&folder).unwrap().count(), 3);
+    fs::write(folder.join("Makefile"), "mine").unwrap();
+    assert!(matches!(export(&counter(1), &folder), Err(Error::Occupied { .. })));
 }
 
 #[test]
