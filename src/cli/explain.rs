@@ -5,8 +5,8 @@ use std::path::{Path, PathBuf};
 use super::args::{Jobs, Limits, patience};
 use super::failure::Failure;
 use super::watch::watch;
-use super::{Status, destinations, output};
-use crate::certificate::{Certificate, Evidence};
+use super::{Status, destinations, output, reading};
+use crate::certificate::Evidence;
 use crate::explain::Explanation;
 use crate::front::Diagnostic;
 use crate::limits::Budget;
@@ -14,6 +14,7 @@ use crate::report::Text;
 
 #[derive(clap::Args, Clone)]
 pub struct Args {
+    /// A certificate, as `check --cert` or `litmus --cert` writes it
     #[arg(value_name = "CERT")]
     certificate: PathBuf,
     /// Also write a page that stands alone. For a witness, it steps through the execution graph beside the source
@@ -70,10 +71,11 @@ impl Args {
     }
 
     fn explain(self, budget: &Budget) -> Result<Explained, Failure> {
-        let certificate = Certificate::load(&self.certificate)?;
+        let certificate = reading::certificate(&self.certificate)?;
         let file = self.certificate.display().to_string();
         if self.dot.is_some() && matches!(certificate.proof.evidence, Evidence::Basis(_)) {
-            let error = Diagnostic::general(format!("--dot draws a run, and {file} claims that there is none"));
+            let error =
+                Diagnostic::general(format!("--dot draws a run, and the main claim of {file} has a basis instead"));
             return Err(error.with_help("for a basis, --html writes a page with its invariant").into());
         }
         let explanation = Explanation::new(&certificate, self.all, self.jobs.count(), budget)?;

@@ -3,8 +3,7 @@
 use std::path::PathBuf;
 
 use super::watch::watch_alone;
-use super::{Status, output};
-use crate::certificate::Certificate;
+use super::{Status, output, reading};
 use crate::coq;
 use crate::front::Diagnostic;
 use crate::limits::Phase;
@@ -12,9 +11,10 @@ use crate::report::{Text, style};
 
 #[derive(clap::Args)]
 pub struct Args {
+    /// A certificate, as `check --cert` or `litmus --cert` writes it
     #[arg(value_name = "CERT")]
     certificate: PathBuf,
-    /// The folder to write
+    /// The folder to write: a new or empty one, or an earlier export
     #[arg(short, long, value_name = "DIR")]
     output: PathBuf,
 }
@@ -22,7 +22,7 @@ pub struct Args {
 pub fn run(Args { certificate: path, output: folder }: Args) -> Status {
     let (label, shown) = (path.clone(), folder.display().to_string());
     let exported = watch_alone(&label, move |budget| {
-        let certificate = Certificate::load(&path)?;
+        let certificate = reading::certificate(&path)?;
         // In this phase Ctrl-C waits for the files to be complete.
         budget.enter(Phase::Replaying);
         budget.check()?;

@@ -5,7 +5,7 @@ use std::time::Instant;
 
 use super::args::{Jobs, Limits, patience};
 use super::failure::Failure;
-use super::reading::{format_of, name_beside};
+use super::reading::{self, format_of, name_beside, require_pluscal};
 use super::watch::watch;
 use super::{Status, output};
 use crate::certificate::Certificate;
@@ -21,6 +21,7 @@ const COQ_PATIENCE: u32 = 60;
 
 #[derive(clap::Args, Clone)]
 pub struct Args {
+    /// Certificates, as `check --cert` and `litmus --cert` write them
     #[arg(required = true, value_name = "CERT")]
     certificates: Vec<PathBuf>,
     #[command(flatten)]
@@ -82,7 +83,7 @@ fn audit(args: &Args, path: &Path, started: Instant) -> Result<Audit, Failure> {
 impl Method {
     /// Reads the certificate, runs the built-in checker, and compares it with the given source or else its own.
     fn check(&self, path: &Path, budget: &Budget) -> Result<(Certificate, Result<Sourced, Unsourced>), Failure> {
-        let certificate = Certificate::load(path)?;
+        let certificate = reading::certificate(path)?;
         let given = self.source.as_deref().map(|source| self.given(&certificate, source, budget)).transpose()?;
         check::certificate(&certificate, self.jobs.count(), budget)?;
         let source = match given {
@@ -109,11 +110,12 @@ impl Method {
 
     /// Compiles the user's own file, and requires that the certificate speaks of it.
     fn given(&self, certificate: &Certificate, path: &Path, budget: &Budget) -> Result<Sourced, Failure> {
+        let format = format_of(path).unwrap_or(certificate.source.format);
         let mut settings = certificate.source.settings.clone();
         if let Some(cfg) = &self.cfg {
+            require_pluscal("--cfg is", format, path)?;
             settings.cfg = Some(name_beside(path, cfg)?);
         }
-        let format = format_of(path).unwrap_or(certificate.source.format);
         let compiled = front::compile(format, Files::on_disk(path)?, &settings, certificate.proof.model, budget);
         claims::compare(certificate, compiled)?.map_err(|why| {
             let why = match why {

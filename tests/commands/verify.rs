@@ -103,6 +103,8 @@ fn each_failure_has_its_exit_code() {
     assert_eq!(json!(results), json!([error, error, error, ["rejected", false], ["accepted", true]]));
     desk.run("verify safe.cert --timeout 0.02", 3).out_has("the time limit was reached");
     desk.run("check safe.cert", 2).err_has("sracert verify");
+    desk.run("verify safe.sra", 2).err_has("`sracert check FILE --cert CERT` makes");
+    desk.run("verify safe.cert --source safe.sra --cfg lock.sra", 2).err_has("--cfg is for PlusCal");
 }
 
 #[test]
