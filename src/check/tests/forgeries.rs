@@ -1,4 +1,4 @@
-//! Certificates that a search wrote, forged by hand. The built-in checker and Coq alone must each refuse them.
+//! Certificates that a search wrote, with one thing forged. The built-in checker and Coq alone must each refuse them.
 
 use super::*;
 use crate::decide::{Question, decide};
