@@ -3,6 +3,7 @@
 mod cases;
 mod differential;
 mod files;
+mod long;
 #[path = "../support/mod.rs"]
 mod support;
 

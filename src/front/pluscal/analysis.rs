@@ -3,13 +3,13 @@
 //! A register has a set of values at each point of its thread. A location has one set for all.
 //! Invariant: the trees that come out were all made from the final sets, which hold what they write.
 
-use std::collections::{BTreeSet, VecDeque};
-use std::rc::Rc;
+use std::collections::BTreeSet;
 
 use indexmap::IndexMap;
 use rustc_hash::FxBuildHasher;
 
-use super::eval::{Evaluator, Flow, Outcome, Process};
+use super::eval::{Evaluator, Outcome, Process};
+use super::flow::{Flow, Flows};
 use super::halt::{Halt, Reading, most};
 use super::layout::SlotId;
 use super::store::{BITS, Coding, Who};
@@ -21,8 +21,38 @@ use crate::program::Tid;
 /// The steps that a thread can reach. The first is where it starts.
 pub type Steps = IndexMap<Point, Tree, FxBuildHasher>;
 
+/// An algorithm is long if a process has more steps than this. It is then read in a way whose cost stays in proportion
+/// to them, at the price of larger clauses. Changing this changes core programs, and so voids certificates.
+pub const LONG: usize = 128;
+
+/// The points that are to be visited, as indices.
+///
+/// They first take turns as they come, which sends each piece of news through all steps by itself. In a long algorithm
+/// they are visited in sweeps, in the order in which they were found, so that news travels together.
+#[derive(Default)]
+struct Queue {
+    /// Each point with its turn, or with its sweep.
+    waiting: BTreeSet<(usize, usize)>,
+    turn: usize,
+    visited: usize,
+    sweeps: bool,
+}
+
+impl Queue {
+    fn push(&mut self, index: usize) {
+        self.turn += usize::from(!self.sweeps);
+        self.waiting.insert((self.turn + usize::from(self.sweeps && index <= self.visited), index));
+    }
+
+    fn pop(&mut self) -> Option<usize> {
+        let (turn, index) = self.waiting.pop_first()?;
+        (self.turn, self.visited) = (self.turn.max(turn), index);
+        Some(index)
+    }
+}
+
 struct Entry {
-    flow: Rc<Flow>,
+    flow: Flow,
     queued: bool,
     outcome: Option<Outcome>,
 }
@@ -31,8 +61,10 @@ struct Analysis<'e, 'a> {
     evaluator: &'e mut Evaluator<'a>,
     processes: &'e [Process],
     points: IndexMap<(Tid, Point), Entry, FxBuildHasher>,
-    /// Indices into `points`.
-    queue: VecDeque<usize>,
+    /// For each thread, how many of the points are its.
+    counts: Vec<usize>,
+    queue: Queue,
+    flows: Flows,
     /// For each slot, the points whose steps touch it.
     users: Vec<BTreeSet<usize>>,
     news: bool,
@@ -41,14 +73,15 @@ struct Analysis<'e, 'a> {
 
 /// The steps of each process. No slot may have more than `most_values` values.
 pub fn analyse(evaluator: &mut Evaluator<'_>, processes: &[Process], most_values: usize) -> Reading<Vec<Steps>> {
-    let users = vec![BTreeSet::new(); evaluator.layout.slots.len()];
+    let (slots, counts) = (evaluator.layout.slots.len(), vec![0; processes.len()]);
+    let (users, flows) = (vec![BTreeSet::new(); slots], Flows::new(slots));
     let (points, queue) = Default::default();
-    let mut analysis = Analysis { evaluator, processes, points, queue, users, news: true, most_values };
+    let mut analysis = Analysis { evaluator, processes, points, counts, queue, flows, users, news: true, most_values };
     for thread in Tid::range(processes.len()) {
-        analysis.reach(thread, analysis.entry(thread), Flow::new());
+        analysis.reach(thread, analysis.entry(thread), Flow::default());
     }
     while analysis.news {
-        while let Some(index) = analysis.queue.pop_front() {
+        while let Some(index) = analysis.queue.pop() {
             analysis.evaluator.terms = Terms::default();
             analysis.visit(index)?;
         }
@@ -67,23 +100,18 @@ impl Analysis<'_, '_> {
     fn enqueue(&mut self, index: usize) {
         self.news = true;
         if !std::mem::replace(&mut self.points[index].queued, true) {
-            self.queue.push_back(index);
+            self.queue.push(index);
         }
     }
 
     fn reach(&mut self, thread: Tid, point: Point, flow: Flow) {
         let Some((index, _, entry)) = self.points.get_full_mut(&(thread, point.clone())) else {
-            self.points.insert((thread, point), Entry { flow: Rc::new(flow), queued: false, outcome: None });
+            self.points.insert((thread, point), Entry { flow, queued: false, outcome: None });
+            self.counts[thread.index()] += 1;
+            self.queue.sweeps |= self.counts[thread.index()] > LONG;
             return self.enqueue(self.points.len() - 1);
         };
-        let (store, known, mut grew) = (&self.evaluator.store, Rc::make_mut(&mut entry.flow), false);
-        for (&slot, domain) in known.iter_mut().filter(|(slot, _)| !flow.contains_key(slot)) {
-            grew |= domain.join(&store.known(slot).initial);
-        }
-        for (slot, domain) in flow {
-            grew |= known.entry(slot).or_insert_with(|| store.known(slot).initial.clone()).join(&domain);
-        }
-        if grew {
+        if self.flows.join(&self.evaluator.store, &mut entry.flow, &flow) {
             self.enqueue(index);
         }
     }
@@ -110,17 +138,14 @@ impl Analysis<'_, '_> {
                 return Err(Halt::over(at, &what, self.most_values));
             }
             if self.evaluator.store.is_shared(slot) {
+                self.flows.share(slot);
                 self.users[slot.index()].clone().into_iter().for_each(|user| self.enqueue(user));
             }
         }
-        for (target, mut after) in std::mem::take(&mut outcome.exits) {
-            let store = &self.evaluator.store;
-            for (&slot, domain) in flow.iter() {
-                after.entry(slot).or_insert_with(|| domain.clone());
-            }
-            after.retain(|&slot, domain| !store.is_shared(slot) && *domain != store.known(slot).initial);
-            self.evaluator.spend(after.values().map(|domain| 2 + domain.values.len() / 4).sum(), at)?;
+        for (target, touched) in std::mem::take(&mut outcome.exits) {
+            let after = self.flows.after(&self.evaluator.store, &flow, touched);
             self.reach(thread, target, after);
+            self.evaluator.spend(std::mem::take(&mut self.flows.work), at)?;
         }
         if self.points.len() > INSTRUCTIONS / 2 {
             return Err(Halt::over(at, "steps once procedures are inlined", INSTRUCTIONS / 2));

@@ -1,44 +1,53 @@
 //! From invariants to clauses, each as small as it can be, since each is proved by a case split on all that it mentions.
-//!
-//! Invariant: a clause holds only in a state between steps, or in one from which the threads that it
-//! does not mention can reach such a state without changing what it sees.
 
 use std::collections::BTreeSet;
 
 use indexmap::IndexMap;
 use rustc_hash::FxBuildHasher;
 
-use super::analysis::Steps;
+use super::analysis::{LONG, Steps};
 use super::control::PC;
-use super::emit::{Code, Register, Standing};
-use super::eval::{Evaluator, Process, Run, Scope, Sym, View};
+use super::emit::Code;
+use super::eval::{Evaluator, Labels, Process, Run, Scope, Sym, View};
 use super::halt::{Halt, Reading};
 use super::layout::{Shape, SlotId};
-use super::lower::{Lowered, Shared};
-use super::store::{Home, Store};
+use super::lower::Shared;
+use super::observer::Observer;
 use super::syntax::{self, Binder, Kind};
 use super::term::{FALSE, Node, TRUE, Term, Terms, Var};
-use super::tree::Event;
+use super::tree::{Event, Point};
 use super::value::Value;
 use crate::front::{Cause, CauseKind, Clause, Position};
-use crate::program::{Component, Expr, Loc, Observable, Tid};
+use crate::program::{Expr, Observable, Tid};
 
 /// The violations and the constraint, before the threads have code.
 pub struct Conditions {
     violations: IndexMap<Term, Cause, FxBuildHasher>,
     constraint: Term,
+    /// In a long algorithm, for each thread, the number of each step's label.
+    labels: Vec<Vec<i64>>,
 }
 
 impl Conditions {
     pub fn new(evaluator: &mut Evaluator<'_>, processes: &[Process], steps: &[Steps]) -> Reading<Conditions> {
         evaluator.view = View::Between;
         evaluator.held.clear();
+        let control = evaluator.control;
+        let label = |point: &Point| Value::Str(control.label(point.label).translated.clone());
+        let is_long = steps.iter().any(|steps| steps.len() > LONG);
+        evaluator.labels = is_long.then(|| Labels::new(steps.iter().flat_map(Steps::keys).map(label)));
+        let mut conditions = Conditions { violations: IndexMap::default(), constraint: TRUE, labels: Vec::new() };
         for ((thread, process), steps) in Tid::range(processes.len()).zip(processes).zip(steps) {
-            let labels = steps.keys().map(|point| Value::Str(evaluator.control.label(point.label).translated.clone()));
-            let label = Sym::cases(evaluator.terms.var(Var::Step(thread)), (0..).zip(labels).collect(), false)?;
-            evaluator.held.insert(pc_slot(&evaluator.layout.shapes[PC.index()], process), label);
+            let own = steps.keys().map(label);
+            let pc = match &evaluator.labels {
+                Some(all) => {
+                    conditions.labels.push(own.filter_map(|label| all.number(&label)).collect());
+                    all.any(evaluator.terms.var(Var::Label(thread)))
+                }
+                None => Sym::cases(evaluator.terms.var(Var::Step(thread)), (0..).zip(own).collect(), false)?,
+            };
+            evaluator.held.insert(pc_slot(&evaluator.layout.shapes[PC.index()], process), pc);
         }
-        let mut conditions = Conditions { violations: IndexMap::default(), constraint: TRUE };
         for invariant in &evaluator.spec.invariants {
             let name = invariant.as_name().expect("an invariant is named");
             conditions.split(evaluator, name, invariant, &Scope::default())?;
@@ -140,7 +149,7 @@ impl Conditions {
                 clauses.push(Clause { expr, cause: Cause { kind: failure.kind, position: failure.at, text } });
             }
         }
-        let mut observer = Observer { store: &evaluator.store, locations: shared.locations.clone(), codes };
+        let mut observer = Observer::new(&evaluator.store, shared, codes, &self.labels, &mut evaluator.terms);
         let mut lower = |term: Term, at: Position, between: bool| {
             let term = if between { observer.between_steps(&mut evaluator.terms, term) } else { term };
             let expr = shared.lower(&mut evaluator.terms, term, at, &mut |terms, term| observer.special(terms, term));
@@ -165,94 +174,5 @@ fn pc_slot(shape: &Shape, process: &Process) -> SlotId {
             &parts[id.as_ref().and_then(|id| keys.find(id)).expect("pc has an element for each process")],
             process,
         ),
-    }
-}
-
-/// Turns terms over slots and steps into expressions over what a property can see.
-struct Observer<'o> {
-    store: &'o Store,
-    locations: indexmap::IndexSet<SlotId, FxBuildHasher>,
-    codes: &'o mut [Code],
-}
-
-impl Observer<'_> {
-    fn component(&self, var: Var) -> Component {
-        match var {
-            Var::Step(thread) | Var::Place(thread) => Component::Thread(thread),
-            Var::Held(slot) | Var::Loaded((slot, _)) => match self.store.home(slot) {
-                Home::Register(thread) => Component::Thread(thread),
-                _ => Component::Location(Loc::new(self.locations.get_index_of(&slot).expect("constants are folded"))),
-            },
-        }
-    }
-
-    /// The term over the place of `thread` that has these values.
-    fn by_place(&self, terms: &mut Terms, thread: Tid, value: impl Fn(&Terms, i64, &Standing) -> i64) -> Term {
-        let places = (0..).zip(&self.codes[thread.index()].standings).filter(|(_, standing)| !standing.inner);
-        let pairs: Vec<_> = places.map(|(place, standing)| (place, value(terms, place, standing))).collect();
-        let place = terms.var(Var::Place(thread));
-        terms.tabulate(place, &pairs)
-    }
-
-    /// `violation`, in a state where no thread is in the middle of a step that bears on it.
-    fn between_steps(&self, terms: &mut Terms, violation: Term) -> Term {
-        let vars = terms.vars(violation).to_vec();
-        let mentioned: BTreeSet<_> = vars.iter().map(|&var| self.component(var)).collect();
-        let mut tests = vec![violation];
-        for thread in Tid::range(self.codes.len()) {
-            let is_mentioned = mentioned.contains(&Component::Thread(thread));
-            let bears = |standing: &Standing| {
-                is_mentioned || standing.ahead.iter().any(|slot| vars.contains(&Var::Held(*slot)))
-            };
-            tests.push(self.by_place(terms, thread, |_, _, standing| (standing.resting || !bears(standing)).into()));
-        }
-        terms.all(tests)
-    }
-
-    fn special(&mut self, terms: &mut Terms, term: Term) -> Option<Lowered<Observable>> {
-        match (terms.node(term).clone(), terms.vars(term)) {
-            (Node::Var(Var::Place(thread)), _) => Some(Lowered::Var(Observable::Pc(thread))),
-            (Node::Var(var @ Var::Held(_)), _) => Some(Lowered::Var(match self.component(var) {
-                Component::Thread(thread) => {
-                    Observable::Reg(thread, self.codes[thread.index()].register(Register::Var(var)))
-                }
-                Component::Location(location) => Observable::Latest(location),
-            })),
-            (_, &[Var::Step(thread)]) => Some(self.placed(terms, term, thread)),
-            (_, &[Var::Step(thread), Var::Place(other)]) if thread == other => Some(self.placed(terms, term, thread)),
-            (Node::All(tests), _) => self.grouped(terms, &tests, |terms, tests| terms.all(tests)),
-            (Node::Any(tests), _) => self.grouped(terms, &tests, |terms, tests| terms.any(tests)),
-            _ => None,
-        }
-    }
-
-    /// `term`, which speaks only of where `thread` stands, as a term over its place.
-    fn placed(&mut self, terms: &mut Terms, term: Term, thread: Tid) -> Lowered<Observable> {
-        let (step, place) = (terms.var(Var::Step(thread)), terms.var(Var::Place(thread)));
-        terms.work =
-            terms.work.saturating_add(terms.size(term).saturating_mul(self.codes[thread.index()].standings.len()) / 4);
-        Lowered::Instead(self.by_place(terms, thread, |terms, number, standing| {
-            let given =
-                |term| if term == step { Some(standing.step as i64) } else { (term == place).then_some(number) };
-            terms.settle(term, &given).unwrap_or(0)
-        }))
-    }
-
-    /// The operands of a junction, with those of one component joined. A checker evaluates each such part as one.
-    fn grouped(
-        &self,
-        terms: &mut Terms,
-        tests: &[Term],
-        join: fn(&mut Terms, Vec<Term>) -> Term,
-    ) -> Option<Lowered<Observable>> {
-        let mut groups: IndexMap<Result<Component, Term>, Vec<Term>, FxBuildHasher> = IndexMap::default();
-        for &test in tests {
-            let components: BTreeSet<_> = terms.vars(test).iter().map(|&var| self.component(var)).collect();
-            groups
-                .entry(components.first().copied().filter(|_| components.len() == 1).ok_or(test))
-                .or_default()
-                .push(test);
-        }
-        (groups.len() > 1).then(|| Lowered::Operands(groups.into_values().map(|group| join(terms, group)).collect()))
     }
 }

@@ -2,11 +2,13 @@
 //!
 //! Invariant: every cycle in the graph passes a label.
 
+use std::collections::BTreeSet;
+
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::halt::{Halt, Reading, check_arity};
 use super::renaming;
-use super::syntax::{Action, Algorithm, Declaration, Expr, Routine, Statement};
+use super::syntax::{Action, Algorithm, Declaration, Expr, Kind, Routine, Statement};
 use super::value::Name;
 use crate::front::{Diagnostic, Position};
 use crate::program::index_type;
@@ -82,6 +84,26 @@ pub struct Body<'a> {
     pub entry: NodeId,
     /// The parameters come first.
     pub variables: Vec<VarId>,
+    by_name: FxHashMap<Name, VarId>,
+}
+
+impl Body<'_> {
+    /// The variable of its own that its statements mean by `name`.
+    pub fn find(&self, name: &str) -> Option<VarId> {
+        self.by_name.get(name).copied()
+    }
+
+    /// The variables of its own whose names `expr` has, whatever they mean there.
+    pub fn named_in(&self, expr: &Expr) -> BTreeSet<VarId> {
+        let (mut named, mut todo) = (BTreeSet::new(), vec![expr]);
+        while let Some(expr) = todo.pop() {
+            if let Kind::Name(name) = &expr.kind {
+                named.extend(self.find(name));
+            }
+            todo.extend(&expr.args);
+        }
+        named
+    }
 }
 
 #[derive(Debug, Default)]
@@ -113,7 +135,8 @@ impl<'a> Control<'a> {
             let mut builder =
                 Builder { control: &mut control, procedures: &procedures, body: index, is_process, gotos: Vec::new() };
             let entry = builder.routine(routine)?;
-            control.bodies.push(Body { routine, is_process, entry, variables });
+            let by_name = variables.iter().map(|&id| (control.variable(id).name.clone(), id)).collect();
+            control.bodies.push(Body { routine, is_process, entry, variables, by_name });
         }
         renaming::rename(&mut control);
         let names = control.variables.iter().map(|variable| variable.translated.clone());

@@ -59,7 +59,7 @@ impl Code {
                 let names = shared.names(evaluator, slot);
                 Slot { name: format!("copy of {}", names.name), hidden: true, ..names }
             }
-            Register::Var(Var::Step(_) | Var::Place(_)) => unreachable!("code does not read places"),
+            Register::Var(Var::Step(_) | Var::Label(_) | Var::Place(_)) => unreachable!("code does not read places"),
         });
         let names = ThreadNames { name: name.to_owned(), registers: registers.collect(), places: self.names };
         (Thread { registers: self.registers.len(), code: self.lines }, names)

@@ -97,6 +97,10 @@ impl<'a> Meter<'a> {
         Meter { budget, spent: 0, next_check: 0 }
     }
 
+    pub fn spent(&self) -> usize {
+        self.spent
+    }
+
     pub fn is_spent(&self) -> bool {
         self.spent > most::WORK
     }

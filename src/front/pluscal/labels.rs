@@ -19,7 +19,7 @@ pub fn complete(algorithm: &mut Algorithm) -> Reading<()> {
     let is_label = |statement: &Statement| matches!(statement.action, Action::Label(_));
     let unlabelled = !routines.iter().any(|routine| contains(&routine.body, &is_label));
     let mut labeller =
-        Labeller { may_add: algorithm.add_labels || (uniprocess && unlabelled), added: 0, own: Vec::new() };
+        Labeller { may_add: algorithm.add_labels || (uniprocess && unlabelled), added: 0, own: FxHashSet::default() };
     for routine in routines {
         if routine.body.is_empty() {
             return Err(Halt::at(routine.head.at, format!("{} has no statements", routine.head.name)));
@@ -39,7 +39,7 @@ struct Labeller {
     may_add: bool,
     added: usize,
     /// The variables of the routine in hand, which a `return` from it assigns.
-    own: Vec<Name>,
+    own: FxHashSet<Name>,
 }
 
 impl Labeller {
@@ -55,7 +55,7 @@ impl Labeller {
         while let Some(mut statement) = statements.next() {
             let previous = block.last().map(|previous| &previous.action);
             let assigns_again = |statement: &Statement| match statement.action {
-                Action::Return => self.own.iter().any(|name| assigned.contains(name)),
+                Action::Return => !self.own.is_disjoint(assigned),
                 _ => targets(statement).any(|name| assigned.contains(name)),
             };
             match (&statement.action, previous) {

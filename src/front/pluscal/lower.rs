@@ -21,6 +21,8 @@ use crate::program::{Expr, Loc};
 pub struct Shared {
     pub locations: IndexSet<SlotId, FxBuildHasher>,
     pub lookups: IndexSet<Rc<[i64]>, FxBuildHasher>,
+    /// For each term that looks a table up, that table's index. Finding it by its entries reads them all.
+    tables: FxHashMap<Term, usize>,
     /// For each class, how its numbers are shown.
     shown: FxHashMap<usize, Slot>,
     size: usize,
@@ -103,8 +105,9 @@ impl Shared {
                 Expr::choose(operand(self, test, 1)?, operand(self, yes, 1)?, operand(self, no, 1)?)
             }
             Node::Lookup(table, [index]) => {
-                let (number, new) = self.lookups.insert_full(table.clone());
-                self.grow(if new { table.len() } else { 0 }, at)?;
+                let known = self.lookups.len();
+                let number = *self.tables.entry(term).or_insert_with(|| self.lookups.insert_full(table.clone()).0);
+                self.grow(if number == known { table.len() } else { 0 }, at)?;
                 Expr::Lookup(number, Box::new(operand(self, index, 1)?))
             }
             Node::All(ref tests) | Node::Any(ref tests) => {

@@ -4,8 +4,8 @@
 //! |---|---|
 //! | text to a graph of statements | `syntax`, `load`, `spec`, `expand`, `labels`, `control`, `renaming` |
 //! | variables to slots | `starts`, `uses`, `layout` |
-//! | each step to a tree, and each slot to its values and its home | `eval`, `analysis`, `store` |
-//! | trees to code, and invariants to clauses | `live`, `order`, `emit`, `clauses`, `assemble` |
+//! | each step to a tree, and each slot to its values and its home | `eval`, `analysis`, `flow`, `store` |
+//! | trees to code, and invariants to clauses | `live`, `order`, `emit`, `clauses`, `observer`, `assemble` |
 //!
 //! Invariant: whatever the algorithm, its invariants or its configuration use is compiled, refused
 //! by name and position, or named in a note.
@@ -18,6 +18,7 @@ mod domain;
 mod emit;
 mod eval;
 mod expand;
+mod flow;
 mod halt;
 mod labels;
 mod layout;
@@ -25,14 +26,18 @@ mod listing;
 mod live;
 mod load;
 mod lower;
+mod observer;
 mod order;
 mod remarks;
 mod renaming;
+mod slot_map;
 mod spec;
 mod starts;
 mod store;
 mod syntax;
 mod term;
+#[cfg(test)]
+mod tests;
 mod tree;
 mod uses;
 mod value;
@@ -57,12 +62,13 @@ use crate::program::Model;
 
 pub fn compile(mut files: Files, settings: &Settings, model: Model, budget: &Budget) -> Result<Compiled, Error> {
     match read(&mut files, settings, model, budget) {
-        Ok(compiled) => Ok(Compiled { source: files.into_source(Format::PlusCal, settings.clone()), ..compiled }),
+        Ok((compiled, _)) => Ok(Compiled { source: files.into_source(Format::PlusCal, settings.clone()), ..compiled }),
         Err(halt) => Err(halt.into_error(&files)),
     }
 }
 
-fn read(files: &mut Files, settings: &Settings, model: Model, budget: &Budget) -> Reading<Compiled> {
+/// All of the result but its source, and the work that it took.
+fn read(files: &mut Files, settings: &Settings, model: Model, budget: &Budget) -> Reading<(Compiled, usize)> {
     let (spec, mut algorithm) = load::load(files, settings)?;
     expand::expand(&mut algorithm)?;
     labels::complete(&mut algorithm)?;
@@ -91,7 +97,7 @@ fn read(files: &mut Files, settings: &Settings, model: Model, budget: &Budget) -
     let mut compiled = assemble::assemble(&mut evaluator, &processes, steps)?;
     compiled.notes = remarks::notes(&evaluator, &compiled, &unsplit, atomic);
     compiled.names.constants = constants;
-    Ok(Compiled { warnings, ..compiled })
+    Ok((Compiled { warnings, ..compiled }, evaluator.meter.spent()))
 }
 
 /// The steps of each process, and the parts of variables that could not be split.

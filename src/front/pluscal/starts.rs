@@ -113,10 +113,10 @@ fn extend<'a>(
     if in_procedure && declaration.each {
         return Err(Halt::at(declaration.at, "a procedure's variable can't be initialised with `\\in`"));
     }
-    for (values, elements) in starts {
+    let named = variable.body.zip(declaration.value.as_ref()).map(|(body, value)| control.bodies[body].named_in(value));
+    for (mut values, elements) in starts {
         let mut scope = Scope::default();
-        let siblings = variable.body.map_or(&[][..], |body| &control.bodies[body].variables);
-        for &sibling in siblings.iter().take_while(|&&sibling| sibling < id) {
+        for &sibling in named.iter().flat_map(|named| named.range(..id)) {
             let whole = values[sibling.index()].as_ref().expect("it was initialised earlier");
             let own = owner.id.as_ref().filter(|_| variable.per_process).and_then(|id| whole.as_function()?.get(id));
             scope =
@@ -125,20 +125,25 @@ fn extend<'a>(
         if let Some(id) = owner.id.as_ref().filter(|_| variable.body.is_some()) {
             scope = scope.with("self", Binding::Value(Sym::Const(id.clone())));
         }
-        evaluator.view = View::Start(values.clone());
+        evaluator.view = View::Start(std::mem::take(&mut values));
         let choices = match choices(evaluator, declaration, &scope) {
             // It may use a parameter, which has no value before the first call.
             Err(Halt::Refused(..)) if in_procedure => vec![Value::unset()],
             choices => choices?,
         };
+        if let View::Start(lent) = &mut evaluator.view {
+            std::mem::swap(&mut values, lent);
+        }
         if extended.len() + choices.len() > most::STARTS {
             return Err(Halt::over(declaration.at, "initial states", most::STARTS));
         }
-        evaluator.spend((choices.len() + 1) * (values.len() + elements.len()), declaration.at)?;
+        let copied = choices.len().saturating_sub(1) * values.len() + (choices.len() + 1) * elements.len();
+        evaluator.spend(8 + copied, declaration.at)?;
         if elements.iter().map(Value::weight).sum::<usize>() > PARTS {
             return Err(Halt::over(declaration.at, "the parts of one value", PARTS));
         }
-        extended.extend(choices.into_iter().map(|choice| (values.clone(), [&elements[..], &[choice]].concat())));
+        let copies = std::iter::repeat_n(values, choices.len());
+        extended.extend(copies.zip(choices).map(|(values, choice)| (values, [&elements[..], &[choice]].concat())));
     }
     if extended.is_empty() {
         return Err(Halt::at(

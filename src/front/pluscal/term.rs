@@ -29,6 +29,8 @@ pub enum Var {
     Loaded(Load),
     /// The index of the step at which a thread stands.
     Step(Tid),
+    /// In a long algorithm, the number of the label at which it stands.
+    Label(Tid),
     Place(Tid),
 }
 
@@ -251,6 +253,10 @@ impl Terms {
         pairs.iter().for_each(|&(from, to)| table[(from - origin) as usize] = to);
         table.truncate(table.iter().rposition(|&entry| entry != 0).map_or(0, |last| last + 1));
         let index = self.with(Op::Sub, base, origin);
+        self.look_up(table, index)
+    }
+
+    pub fn look_up(&mut self, table: Vec<i64>, index: Term) -> Term {
         self.add(Node::Lookup(table.into(), [index]))
     }
 

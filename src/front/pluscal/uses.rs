@@ -51,16 +51,8 @@ pub fn of_algorithm<'a>(spec: &'a Spec, control: &'a Control<'a>, meter: &mut Me
     let mut walk = Walk::new(spec, control, meter);
     let mut seen = vec![false; control.nodes.len()];
     for node in control.nodes.iter().filter(|node| matches!(node.op, Op::Label(_))) {
-        let mut scope = Scope::new();
-        if control.variable(PC).per_process {
-            scope.push(("self", None));
-        }
-        for &variable in &control.bodies[node.body].variables {
-            let keys = if control.variable(variable).per_process { vec![Key::Own] } else { Vec::new() };
-            scope.push((&control.variable(variable).name, Some(Path { variable, keys })));
-        }
-        walk.meter.spend(scope.len(), node.at)?;
-        walk.step(node.next[0], scope, &mut seen)?;
+        let bound = control.variable(PC).per_process.then_some(("self", None)).into_iter().collect();
+        walk.step(node.next[0], Scope { body: Some(node.body), bound }, &mut seen)?;
     }
     Ok(walk.uses)
 }
@@ -73,7 +65,7 @@ pub fn of_predicates<'a>(
     meter: &mut Meter<'_>,
 ) -> Reading<Uses<'a>> {
     let mut walk = Walk::new(spec, control, meter);
-    predicates.into_iter().try_for_each(|predicate| walk.expr(predicate, &mut Scope::new()))?;
+    predicates.into_iter().try_for_each(|predicate| walk.expr(predicate, &mut Scope::default()))?;
     Ok(walk.uses)
 }
 
@@ -89,8 +81,29 @@ pub fn unknown<'n>(spec: &Spec, control: &Control<'_>, name: &str, bound: impl I
         .suggesting(name, known)
 }
 
-/// The bound names, innermost last, each with the path that it stands for.
-type Scope<'a> = Vec<(&'a str, Option<Path<'a>>)>;
+#[derive(Clone, Default)]
+struct Scope<'a> {
+    /// In a statement's own text, the process or procedure whose variables it sees.
+    body: Option<usize>,
+    /// The bound names, innermost last, each with the path that it stands for.
+    bound: Vec<(&'a str, Option<Path<'a>>)>,
+}
+
+impl<'a> Scope<'a> {
+    /// If it gives `name` a meaning, the path that this stands for, if any.
+    fn find(&self, control: &Control<'_>, name: &str) -> Option<Option<Path<'a>>> {
+        self.bound.iter().rfind(|(bound, _)| *bound == name).map(|(_, path)| path.clone()).or_else(|| {
+            let variable = control.bodies[self.body?].find(name)?;
+            let keys = control.variable(variable).per_process.then_some(Key::Own).into_iter().collect();
+            Some(Some(Path { variable, keys }))
+        })
+    }
+
+    fn names(&self, control: &'a Control<'a>) -> impl Iterator<Item = &'a str> {
+        let own = self.body.into_iter().flat_map(|body| &control.bodies[body].variables);
+        self.bound.iter().map(|(name, _)| *name).chain(own.map(|&variable| &*control.variable(variable).name))
+    }
+}
 
 struct Walk<'a, 'm, 'b> {
     spec: &'a Spec,
@@ -131,12 +144,12 @@ impl<'a, 'm, 'b> Walk<'a, 'm, 'b> {
                 (_, exprs) => exprs.iter().try_for_each(|expr| self.expr(expr, &mut scope))?,
             }
             match node.op {
-                Op::With { name, .. } => scope.push((name, None)),
-                Op::Leave => drop(scope.pop()),
+                Op::With { name, .. } => scope.bound.push((name, None)),
+                Op::Leave => drop(scope.bound.pop()),
                 Op::Call(callee) => self.initialisers(callee)?,
                 _ => {}
             }
-            self.meter.spend(scope.len() * node.next.len(), node.at)?;
+            self.meter.spend(scope.bound.len() * node.next.len(), node.at)?;
             todo.extend(node.next.iter().map(|&next| (next, scope.clone())));
         }
         for read in &self.uses.whole[reads_from..] {
@@ -151,9 +164,9 @@ impl<'a, 'm, 'b> Walk<'a, 'm, 'b> {
     fn assignment(&mut self, target: &'a Expr, value: &'a Expr, scope: &mut Scope<'a>) -> Reading<Path<'a>> {
         let path = self.path(target, scope)?.filter(|path| path.variable != PC);
         let path = path.ok_or_else(|| self.unassignable(target, scope))?;
-        scope.push(("@", Some(path.clone())));
+        scope.bound.push(("@", Some(path.clone())));
         self.expr(value, scope)?;
-        scope.pop();
+        scope.bound.pop();
         Ok(path)
     }
 
@@ -169,17 +182,18 @@ impl<'a, 'm, 'b> Walk<'a, 'm, 'b> {
 
     /// A call assigns the callee's variables.
     fn initialisers(&mut self, callee: usize) -> Reading<()> {
-        let variables = || self.control.bodies[callee].variables.iter().map(|&id| self.control.variable(id));
-        let mut scope: Scope<'a> =
-            variables().map(|variable| (&*variable.name, None)).chain([("self", None)]).collect();
-        let values: Vec<_> = variables().filter_map(|variable| variable.declaration?.value.as_ref()).collect();
-        values.into_iter().try_for_each(|value| self.expr(value, &mut scope))
+        let (control, callee) = (self.control, &self.control.bodies[callee]);
+        for value in callee.variables.iter().filter_map(|&id| control.variable(id).declaration?.value.as_ref()) {
+            let names = callee.named_in(value).into_iter().map(|id| &*control.variable(id).name).chain(["self"]);
+            self.expr(value, &mut Scope { body: None, bound: names.map(|name| (name, None)).collect() })?;
+        }
+        Ok(())
     }
 
     fn unassignable(&self, target: &Expr, scope: &Scope<'a>) -> Halt {
         let name = target.path().0.as_name().map_or("this", |name| name);
         let variables = self.control.variables[1..].iter().map(|variable| &*variable.name);
-        let known = variables.chain(scope.iter().filter(|(_, path)| path.is_some()).map(|(name, _)| *name));
+        let known = variables.chain(scope.bound.iter().filter(|(_, path)| path.is_some()).map(|(name, _)| *name));
         let message = format!("{name} can't be assigned, as it is no variable of the algorithm");
         Halt::with(target.at, Diagnostic::general(message).suggesting(name, known))
     }
@@ -188,11 +202,8 @@ impl<'a, 'm, 'b> Walk<'a, 'm, 'b> {
     fn path(&mut self, expr: &'a Expr, scope: &mut Scope<'a>) -> Reading<Option<Path<'a>>> {
         let (root, keys) = expr.path();
         let Some(name) = root.as_name() else { return Ok(None) };
-        let path = match scope.iter().rfind(|(bound, _)| **bound == **name) {
-            Some((_, path)) => path.clone(),
-            None => self.control.find(name).map(|variable| Path { variable, keys: Vec::new() }),
-        };
-        let Some(mut path) = path else { return Ok(None) };
+        let global = || self.control.find(name).map(|variable| Path { variable, keys: Vec::new() });
+        let Some(mut path) = scope.find(self.control, name).unwrap_or_else(global) else { return Ok(None) };
         for key in keys {
             self.expr(key, scope)?;
             path.keys.push(if let Kind::Literal(Value::Str(field)) = &key.kind {
@@ -205,15 +216,15 @@ impl<'a, 'm, 'b> Walk<'a, 'm, 'b> {
     }
 
     fn expr(&mut self, expr: &'a Expr, scope: &mut Scope<'a>) -> Reading<()> {
-        self.meter.spend(1 + scope.len() / 8, expr.at)?;
+        self.meter.spend(1 + scope.bound.len() / 8, expr.at)?;
         if self.depth > most::RECURSION {
             return Err(Halt::over(expr.at, "the depth of an evaluation", most::RECURSION));
         }
-        let outer = scope.len();
+        let outer = scope.bound.len();
         self.depth += 1;
         let result = self.inside_of(expr, scope);
         self.depth -= 1;
-        scope.truncate(outer);
+        scope.bound.truncate(outer);
         result
     }
 
@@ -231,24 +242,24 @@ impl<'a, 'm, 'b> Walk<'a, 'm, 'b> {
             }
             Kind::Literal(Value::Int(number)) => _ = self.uses.integers.insert(*number),
             Kind::Literal(Value::Str(text)) => _ = self.uses.strings.insert(text),
-            Kind::Name(name) if !scope.iter().any(|(bound, _)| **bound == **name) => {
+            Kind::Name(name) if scope.find(self.control, name).is_none() => {
                 return self.call(expr, name, scope);
             }
             Kind::Bind(_, patterns) => {
                 args[..patterns.len()].iter().try_for_each(|set| self.expr(set, scope))?;
-                scope.extend(patterns.iter().flat_map(|pattern| unbound(pattern.names())));
+                scope.bound.extend(patterns.iter().flat_map(|pattern| unbound(pattern.names())));
                 args = &args[patterns.len()..];
             }
             Kind::Let(name, params) => {
-                scope.push((name, None));
-                let outer = scope.len();
-                scope.extend(unbound(params));
+                scope.bound.push((name, None));
+                let outer = scope.bound.len();
+                scope.bound.extend(unbound(params));
                 self.expr(&args[0], scope)?;
-                scope.truncate(outer);
+                scope.bound.truncate(outer);
                 args = &args[1..];
             }
-            Kind::Lambda(params) => scope.extend(unbound(params)),
-            Kind::Except => scope.push(("@", None)),
+            Kind::Lambda(params) => scope.bound.extend(unbound(params)),
+            Kind::Except => scope.bound.push(("@", None)),
             _ => {}
         }
         args.iter().try_for_each(|arg| self.expr(arg, scope))
@@ -260,9 +271,10 @@ impl<'a, 'm, 'b> Walk<'a, 'm, 'b> {
         if let Some(Definition { body: body @ Expr { kind: Kind::Refused(_), .. }, .. }) = definition {
             return self.expr(body, scope);
         }
-        let wanted = definition.map(|definition| definition.params.len()).or_else(|| arity(name)).ok_or_else(|| {
-            Halt::with(expr.at, unknown(self.spec, self.control, name, scope.iter().map(|(name, _)| *name)))
-        })?;
+        let wanted = definition
+            .map(|definition| definition.params.len())
+            .or_else(|| arity(name))
+            .ok_or_else(|| Halt::with(expr.at, unknown(self.spec, self.control, name, scope.names(self.control))))?;
         if !expr.args.is_empty() {
             check_arity(name, wanted, expr.args.len(), expr.at)?;
         }
@@ -286,7 +298,8 @@ impl<'a, 'm, 'b> Walk<'a, 'm, 'b> {
         }
         paths.resize(definition.params.len(), None);
         self.inside.push(name);
-        self.expr(&definition.body, &mut definition.params.iter().map(|param| &**param).zip(paths).collect())?;
+        let bound = definition.params.iter().map(|param| &**param).zip(paths).collect();
+        self.expr(&definition.body, &mut Scope { body: None, bound })?;
         self.inside.pop();
         Ok(())
     }

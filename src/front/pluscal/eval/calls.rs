@@ -39,7 +39,7 @@ impl<'a> Evaluator<'a> {
         let (params, locals) = body.variables.split_at(arguments.len());
         let assignments: Vec<(Target, Sym)> = params.iter().map(|&param| self.own(param)).zip(arguments).collect();
         self.assign(&assignments, node.at)?;
-        let inner = self.scope_of(callee, walk.process);
+        let inner = walk.process.scope(callee);
         for &local in locals {
             let value =
                 match self.control.variable(local).declaration.and_then(|declaration| declaration.value.as_ref()) {

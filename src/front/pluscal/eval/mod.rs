@@ -7,6 +7,7 @@ mod assign;
 mod bits;
 mod calls;
 mod functions;
+mod labels;
 mod operators;
 mod primitives;
 mod run;
@@ -21,10 +22,11 @@ use std::rc::Rc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
+pub use labels::Labels;
 pub use primitives::arity;
 pub use run::Run;
 pub use scope::{Binding, Scope};
-pub use state::{Flow, View};
+pub use state::View;
 pub use step::{Outcome, Process};
 pub use sym::{Member, Sym};
 
@@ -54,6 +56,8 @@ pub struct Evaluator<'a> {
     pub run: Run,
     /// What slots hold in this view, before the path has said anything of them.
     pub held: FxHashMap<SlotId, Sym>,
+    /// Set while the invariants of a long algorithm are read.
+    pub labels: Option<Labels>,
     /// The definitions that were found to be constant, and `ProcSet`.
     pub constants: FxHashMap<&'a str, Value>,
     /// The locations that the step in hand must read as it writes them, as a definition later needs the old value.
@@ -77,6 +81,7 @@ impl<'a> Evaluator<'a> {
             view,
             run,
             held,
+            labels: None,
             constants,
             exchanged,
             reads: 0,

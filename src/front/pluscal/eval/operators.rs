@@ -116,6 +116,9 @@ impl<'a> Evaluator<'a> {
 
     /// Values of different kinds are unequal, where TLC would stop unless one is a model value.
     pub(super) fn equal(&mut self, a: &Sym, b: &Sym, at: Position) -> Reading<Sym> {
+        if let Some(equal) = self.labels_equal(a, b) {
+            return Ok(equal);
+        }
         if one_base([a, b]) {
             return self.lift(&[a.clone(), b.clone()], at, |values| primitives::apply("=", values));
         }

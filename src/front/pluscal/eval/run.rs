@@ -21,6 +21,9 @@ use crate::front::{CauseKind, Position};
 /// Larger tests are not used to narrow values: they cost more than they tell.
 const LARGEST_FACT: usize = 300;
 
+/// In the invariants of a long algorithm, only this many of the outermost tests are used, and of the innermost.
+const EDGE_FACTS: usize = 16;
+
 #[derive(Debug, Default)]
 pub struct Run {
     /// The statement that is running.
@@ -85,6 +88,12 @@ impl Run {
     }
 }
 
+/// The first `count` of `tests`, and the last `count` of the rest.
+fn edges(tests: &[Term], count: usize) -> [&[Term]; 2] {
+    let (first, rest) = tests.split_at(count.min(tests.len()));
+    [first, &rest[rest.len().saturating_sub(count)..]]
+}
+
 impl Evaluator<'_> {
     /// Forks on `test`, unless the path has settled it.
     pub fn decide(&mut self, test: Term) -> Reading<bool> {
@@ -108,6 +117,9 @@ impl Evaluator<'_> {
 
     /// Fails where `test` holds under the guards, and goes on where it does not.
     pub fn check(&mut self, test: Term, kind: CauseKind, at: Position, text: &str) -> Reading<()> {
+        if test == FALSE {
+            return Ok(());
+        }
         let fails = self.terms.all(self.run.guards.iter().copied().chain([test]));
         let failure = || Failure { kind, at, text: text.into() };
         if self.run.defers && kind != CauseKind::Range {
@@ -129,13 +141,17 @@ impl Evaluator<'_> {
     /// `sym` without the cases that the facts and guards rule out.
     pub fn narrow(&mut self, sym: &Sym, at: Position) -> Reading<Sym> {
         let Sym::Cases(Cases { base, list, open }) = sym else { return Ok(sym.clone()) };
-        let terms = &self.terms;
+        if self.label(sym).is_some() {
+            return Ok(sym.clone());
+        }
+        let (terms, edge) = (&self.terms, if self.labels.is_some() { EDGE_FACTS } else { usize::MAX });
+        let known = [&self.run.facts, &self.run.guards].map(|tests| edges(tests, edge));
         let bears = |&fact: &Term| {
             terms.size(fact) <= LARGEST_FACT && terms.vars(*base).iter().all(|var| terms.vars(fact).contains(var))
         };
-        let facts: Vec<Term> = self.run.facts.iter().chain(&self.run.guards).copied().filter(bears).collect();
+        let facts: Vec<Term> = known.into_iter().flatten().flatten().copied().filter(bears).collect();
         let work = list.len() * facts.iter().map(|&fact| terms.size(fact)).sum::<usize>();
-        self.spend((self.run.facts.len() + self.run.guards.len() + work) / 4, at)?;
+        self.spend((known.iter().flatten().map(|tests| tests.len()).sum::<usize>() + work) / 4, at)?;
         if facts.is_empty() {
             return Ok(sym.clone());
         }

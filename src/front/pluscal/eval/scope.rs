@@ -16,9 +16,8 @@ use crate::front::pluscal::value::{List, Name, Value};
 #[derive(Clone, Default)]
 pub struct Scope<'a> {
     innermost: Option<Rc<Frame<'a>>>,
-    /// The translator primes the variables that a statement names, and not those that a definition names. So only in
-    /// a statement's own text do they show what its step has assigned.
-    pub in_statement: bool,
+    /// In a statement's own text, the process or procedure whose variables it sees.
+    body: Option<usize>,
 }
 
 pub struct Frame<'a> {
@@ -32,8 +31,6 @@ pub enum Binding<'a> {
     Value(Sym),
     /// It fails in this way if it is used.
     Undefined(Failure),
-    /// A variable of the running process or procedure.
-    Own(VarId),
     /// An argument, with the scope of the call.
     Argument(&'a Expr, Scope<'a>, Memo),
     /// A `LET`, whose body sees this frame.
@@ -46,6 +43,8 @@ pub type Memo = RefCell<Option<(Sym, Vec<Term>)>>;
 pub enum Meaning<'a> {
     Bound(Rc<Frame<'a>>),
     Variable(VarId),
+    /// A variable of the running process or procedure.
+    Own(VarId),
     Definition(&'a Definition),
     BuiltIn,
 }
@@ -54,12 +53,18 @@ pub enum Meaning<'a> {
 pub type Closure<'a> = (&'a Expr, Scope<'a>);
 
 impl<'a> Scope<'a> {
-    pub fn of_statement() -> Scope<'a> {
-        Scope { innermost: None, in_statement: true }
+    pub fn of_statement(body: usize) -> Scope<'a> {
+        Scope { innermost: None, body: Some(body) }
+    }
+
+    /// The translator primes the variables that a statement names, and not those that a definition names. So only in
+    /// a statement's own text do they show what its step has assigned.
+    pub fn in_statement(&self) -> bool {
+        self.body.is_some()
     }
 
     fn from(frame: Rc<Frame<'a>>) -> Scope<'a> {
-        Scope { in_statement: frame.outer.in_statement, innermost: Some(frame) }
+        Scope { body: frame.outer.body, innermost: Some(frame) }
     }
 
     pub fn with(&self, name: &'a str, binding: Binding<'a>) -> Scope<'a> {
@@ -93,7 +98,8 @@ impl<'a> Evaluator<'a> {
         if let Some(frame) = scope.frames().find(|frame| frame.name == name) {
             return Meaning::Bound(frame.clone());
         }
-        let variable = self.control.find(name).map(Meaning::Variable);
+        let own = scope.body.and_then(|body| self.control.bodies[body].find(name)).map(Meaning::Own);
+        let variable = own.or_else(|| self.control.find(name).map(Meaning::Variable));
         variable.or_else(|| self.spec.definitions.get(name).map(Meaning::Definition)).unwrap_or(Meaning::BuiltIn)
     }
 
@@ -101,10 +107,7 @@ impl<'a> Evaluator<'a> {
     pub fn variable(&self, expr: &Expr, scope: &Scope<'a>) -> Option<(VarId, bool)> {
         match self.meaning(expr.as_name()?, scope) {
             Meaning::Variable(variable) => Some((variable, false)),
-            Meaning::Bound(frame) => match frame.binding {
-                Binding::Own(variable) => Some((variable, self.control.variable(variable).per_process)),
-                _ => None,
-            },
+            Meaning::Own(variable) => Some((variable, self.control.variable(variable).per_process)),
             _ => None,
         }
     }
@@ -120,7 +123,7 @@ impl<'a> Evaluator<'a> {
                         return Some((&definition.params, (&definition.body, Scope::default())));
                     }
                     Meaning::Bound(frame) => frame,
-                    Meaning::Variable(_) | Meaning::BuiltIn => return None,
+                    Meaning::Variable(_) | Meaning::Own(_) | Meaning::BuiltIn => return None,
                 },
                 _ => return None,
             };
@@ -128,7 +131,7 @@ impl<'a> Evaluator<'a> {
                 Binding::Let(params, body, _) => return Some((params, (body, Scope::from(frame.clone())))),
                 Binding::Argument(argument, outer, _) if applied => (expr, scope) = (argument, outer.clone()),
                 Binding::Argument(argument, outer, _) => return Some((&[], (argument, outer.clone()))),
-                Binding::Value(_) | Binding::Undefined(_) | Binding::Own(_) => return None,
+                Binding::Value(_) | Binding::Undefined(_) => return None,
             }
         }
     }
@@ -203,7 +206,6 @@ impl<'a> Evaluator<'a> {
                 Binding::Undefined(failure) => {
                     self.check(TRUE, failure.kind, failure.at, &failure.text).and(Err(Halt::Dead))
                 }
-                Binding::Own(_) => unreachable!("variables are handled above"),
             },
             _ => unfolded(self),
         }

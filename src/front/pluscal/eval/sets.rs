@@ -59,7 +59,8 @@ impl<'a> Evaluator<'a> {
 
     fn contains(&mut self, set: &Sym, element: &Sym, at: Position) -> Reading<Sym> {
         if let (Sym::Const(Value::Set(items)), true) = (set, one_base([element])) {
-            return self.satisfies(element, at, |value| items.find(value).is_some());
+            let inside = self.label_among(element, items);
+            return inside.map_or_else(|| self.satisfies(element, at, |value| items.find(value).is_some()), Ok);
         }
         if one_base([set]) && one_base([element]) {
             return self.lift(&[element.clone(), set.clone()], at, |values| primitives::apply("\\in", values));

@@ -3,16 +3,13 @@
 //! Invariant: a path reads a location at most once, unless an `await` spins on it, and sees its own
 //! assignments. A computed index into locations forks the path, so each access has one address.
 
-use std::collections::BTreeMap;
-use std::rc::Rc;
-
 use super::primitives::OUTSIDE_DOMAIN;
 use super::scope::Closure;
 use super::sym::{Sym, one_base};
 use super::{Evaluator, Scope};
 use crate::front::Position;
 use crate::front::pluscal::control::VarId;
-use crate::front::pluscal::domain::Domain;
+use crate::front::pluscal::flow::Flow;
 use crate::front::pluscal::halt::{Halt, Reading, most};
 use crate::front::pluscal::layout::{Shape, SlotId};
 use crate::front::pluscal::store::{Coding, Home};
@@ -21,15 +18,12 @@ use crate::front::pluscal::term::{Term, Var};
 use crate::front::pluscal::tree::Act;
 use crate::front::pluscal::value::{Form, List, Value};
 
-/// The values that a thread's registers can have at one point. One that is missing has its initial ones.
-pub type Flow = BTreeMap<SlotId, Domain>;
-
 /// Which state variables are read in.
 pub enum View {
     /// One start, as far as it has been initialised.
     Start(Vec<Option<Value>>),
     /// A step of the process with this identifier.
-    Step(Option<Value>, Rc<Flow>),
+    Step(Option<Value>, Flow),
     /// Any state between steps.
     Between,
 }
@@ -63,7 +57,7 @@ impl<'a> Evaluator<'a> {
         for (key, scope) in written.iter().rev() {
             target.1.push(self.eval(key, scope)?);
         }
-        Ok(Some((target, Manner { outline: false, unprimed: !root.1.in_statement })))
+        Ok(Some((target, Manner { outline: false, unprimed: !root.1.in_statement() })))
     }
 
     /// The running process's own part of `variable`.
@@ -207,7 +201,7 @@ impl<'a> Evaluator<'a> {
         }
         let known = self.store.known(slot);
         let domain = match &self.view {
-            View::Step(_, flow) if !self.store.is_shared(slot) => flow.get(&slot).unwrap_or(&known.initial),
+            View::Step(_, flow) if !self.store.is_shared(slot) => flow.get(slot).unwrap_or(&known.initial),
             _ => &known.domain,
         };
         let base = self.terms.var(Var::Held(slot));
@@ -225,7 +219,7 @@ impl<'a> Evaluator<'a> {
     pub(super) fn describe(&self, term: Term) -> String {
         let counter = self.terms.vars(term).iter().find_map(|var| match var {
             Var::Held(slot) | Var::Loaded((slot, _)) => self.store.known(*slot).domain.open.then_some(*slot),
-            Var::Step(_) | Var::Place(_) => None,
+            Var::Step(_) | Var::Label(_) | Var::Place(_) => None,
         });
         counter.map_or("an integer".to_owned(), |slot| self.layout.slot(slot).name.clone())
     }

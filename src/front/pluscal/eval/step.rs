@@ -1,12 +1,12 @@
 //! Runs one step of one process along each of its paths.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::rc::Rc;
 
-use super::state::{Flow, Target, View};
+use super::state::{Target, View};
 use super::{Binding, Evaluator, Run, Scope, Sym};
 use crate::front::pluscal::control::{Node, NodeId, Op, PC};
 use crate::front::pluscal::domain::Domain;
+use crate::front::pluscal::flow::Flow;
 use crate::front::pluscal::halt::{Halt, Reading, most};
 use crate::front::pluscal::layout::SlotId;
 use crate::front::pluscal::syntax::Expr;
@@ -27,11 +27,21 @@ pub struct Process {
     pub keeps_pc: bool,
 }
 
+impl Process {
+    /// The scope of its statements in `body`, which is its own or a procedure's.
+    pub(super) fn scope<'a>(&self, body: usize) -> Scope<'a> {
+        let with_self = |scope: Scope<'a>, id: &Value| scope.with("self", Binding::Value(Sym::Const(id.clone())));
+        self.id.iter().fold(Scope::of_statement(body), with_self)
+    }
+}
+
+/// Where a step can end, and with which values in the registers that it touched.
+type Exit = (Point, Vec<(SlotId, Domain)>);
+
 /// All that a step can do.
 pub struct Outcome {
     pub tree: Tree,
-    /// Where it can end, and with which values in the registers that it touched.
-    pub exits: Vec<(Point, Flow)>,
+    pub exits: Vec<Exit>,
     /// Each slot that it touches, with the values that it writes there.
     pub touched: BTreeMap<SlotId, Option<Domain>>,
     /// The slots that its guard reads.
@@ -56,7 +66,7 @@ enum Next {
 }
 
 impl<'a> Evaluator<'a> {
-    pub fn step(&mut self, process: &Process, point: &Point, flow: Rc<Flow>) -> Reading<Outcome> {
+    pub fn step(&mut self, process: &Process, point: &Point, flow: Flow) -> Reading<Outcome> {
         self.view = View::Step(process.id.clone(), flow);
         self.held.clear();
         self.exchanged.clear();
@@ -73,7 +83,7 @@ impl<'a> Evaluator<'a> {
         let at = self.control.node(point.label).at;
         let (mut paths, mut exits, mut guarded_by) = (Vec::new(), Vec::new(), BTreeSet::new());
         let mut touched: BTreeMap<SlotId, Option<Domain>> = BTreeMap::new();
-        let scope = self.scope_of(self.control.node(point.label).body, process);
+        let scope = process.scope(self.control.node(point.label).body);
         let mut next = Some(Run::default());
         while let Some(run) = next {
             self.run = run;
@@ -110,20 +120,12 @@ impl<'a> Evaluator<'a> {
         Ok(Outcome { tree: Tree::from_paths(&paths, 0), exits, touched, guarded_by })
     }
 
-    pub(super) fn scope_of(&self, body: usize, process: &Process) -> Scope<'a> {
-        let mut scope = Scope::of_statement();
-        for &variable in &self.control.bodies[body].variables {
-            scope = scope.with(&self.control.variable(variable).name, Binding::Own(variable));
-        }
-        process.id.iter().fold(scope, |scope, id| scope.with("self", Binding::Value(Sym::Const(id.clone()))))
-    }
-
     fn path(
         &mut self,
         label: NodeId,
         walk: &mut Walk<'_, 'a>,
         guarded_by: &mut BTreeSet<SlotId>,
-        exits: &mut Vec<(Point, Flow)>,
+        exits: &mut Vec<Exit>,
     ) -> Reading<Act> {
         let mut id = self.control.node(label).next[0];
         if let Some(guard) = self.spec.guard.as_ref().filter(|_| !matches!(self.control.node(id).op, Op::End)) {
@@ -148,12 +150,10 @@ impl<'a> Evaluator<'a> {
             let name = Sym::Const(Value::Str(self.control.label(id).translated.clone()));
             self.assign(&[(self.own(PC), name)], self.run.at)?;
         }
-        let (point, mut flow) = (Point { label: id, stack: walk.stack.clone() }, Flow::new());
-        for (slot, value) in self.registers(false)? {
-            flow.insert(slot, self.domain_of(slot, &value));
-        }
+        let (point, registers) = (Point { label: id, stack: walk.stack.clone() }, self.registers(false)?);
+        let domains = registers.into_iter().map(|(slot, value)| (slot, self.domain_of(slot, &value))).collect();
         let assignments = self.assignments()?;
-        exits.push((point.clone(), flow));
+        exits.push((point.clone(), domains));
         Ok(Act::Exit(point, assignments))
     }
 

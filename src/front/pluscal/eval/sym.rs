@@ -303,6 +303,9 @@ impl Evaluator<'_> {
         if let Some(truth) = self.run.decided(test, &mut self.terms) {
             return Ok(if truth { yes } else { no }.clone());
         }
+        if let Some(label) = self.merge_labels(test, yes, no) {
+            return Ok(label);
+        }
         if let Sym::Cases(cases) = condition
             && one_base([condition, yes, no])
         {
