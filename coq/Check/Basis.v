@@ -6,8 +6,9 @@
 
 From Coq Require Import List BinInt BinNat Bool.
 From Sracert.Spec Require Import Graph Program Reachable.
-From Sracert.Check.Cubes Require Import Syntax Tries Checker.
-From Sracert.Check.Tables Require Import Step Hashing Settle Edges Trees Hangs.
+From Sracert.Check.Data Require Import Prelude Hashing.
+From Sracert.Check.Cubes Require Import Syntax Checker.
+From Sracert.Check.Tables Require Import Step Settle Edges Trees Residues Hangs.
 Import ListNotations.
 Local Open Scope lazy_bool_scope.
 

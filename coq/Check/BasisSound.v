@@ -4,11 +4,12 @@
     cube. The trees and the race cubes leave a bad state nowhere else to be. *)
 
 From Coq Require Import List NArith ZArith Bool.
-From Sracert.Spec Require Import Graph System Program Reachable.
-From Sracert.Theory Require Import Views ViewsComplete Transfer.
-From Sracert.Check.Cubes Require Import Syntax Tries TriesFacts Semantics Checker Sound.
-From Sracert.Check.Tables Require Import Step StepFacts Live LiveFacts Settle SettleFacts Edges EdgesFacts
-  Simulation WeakSimulation Trees TreesFacts Hangs HangsFacts.
+From Sracert.Spec Require Import Graph Program Reachable.
+From Sracert.Theory Require Import Programs Views ViewsComplete Transfer.
+From Sracert.Check.Data Require Import Prelude PreludeFacts.
+From Sracert.Check.Cubes Require Import Semantics Checker Sound.
+From Sracert.Check.Tables Require Import Step StepFacts LiveFacts SettleFacts Edges EdgesFacts Simulation WeakSimulation
+  TreesFacts Residues ResiduesFacts Hangs HangsFacts.
 From Sracert.Check Require Import Basis.
 Import ListNotations.
 

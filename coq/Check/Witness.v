@@ -3,8 +3,8 @@
 
 From Coq Require Import List BinInt BinNat Bool.
 From Sracert.Spec Require Import Graph Program Reachable.
-From Sracert.Check.Cubes Require Import Tries.
-From Sracert.Check.Tables Require Import Maps Eval Step.
+From Sracert.Check.Data Require Import Prelude Maps.
+From Sracert.Check.Tables Require Import Eval Step.
 From Sracert.Check Require Import WitnessMemory WitnessHang.
 
 Local Open Scope lazy_bool_scope.
@@ -71,7 +71,7 @@ Section Run.
       | Some (k, mem) =>
           let taken := match stretch run with Some (_, taken) => N.succ taken | None => 1 end in
           let go_on stretch := Some (Machine (enter (moved run) t k) mem stretch) in
-          if in_stretch m c t k then if taken <? stretch_steps then go_on (Some (t, taken)) else None else go_on None
+          if is_inside m c t k then if taken <? stretch_steps then go_on (Some (t, taken)) else None else go_on None
       | None => None
       end
     else None.
@@ -84,20 +84,8 @@ Section Run.
 
   Variable bad : property.
 
-  Definition is_store (i : instr) : bool := match i with Store _ _ => true | _ => false end.
-
   Definition shows_race (run : machine) (t : tid) : bool :=
-    let k := state_of run t in
-    match line_at c t k with
-    | Some (_, i) =>
-        match accessed c k i with
-        | Some x =>
-            (entry 0 (view_of (shared run) t) x <? top (shared run) x) &&&
-            (data_races bad &&& any (Nat.eqb x) (plain p) ||| write_races bad &&& is_store i)
-        | None => false
-        end
-    | None => false
-    end.
+    any (fun x => entry 0 (view_of (shared run) t) x <? top (shared run) x) (race_site p bad c t (state_of run t)).
 
   Definition shows_violation (run : machine) spins : bool :=
     any (satisfies run) (clauses bad) |||
@@ -111,7 +99,7 @@ Section Run.
     end.
 End Run.
 
-Definition first_machine (st : start) : machine := Machine Tip (fresh (start_memory st)) None.
+Definition first_machine (st : start) : machine := Machine Blank (fresh (start_memory st)) None.
 
 Definition check_witness (m : model) (p : program) (bad : property) (w : witness) : bool :=
   match get (index (starts p)) (witness_start w) with

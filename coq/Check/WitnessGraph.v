@@ -7,7 +7,7 @@
 From Coq Require Import List NArith ZArith Bool Lia.
 From Sracert.Spec Require Import Graph Reachable.
 From Sracert.Theory Require Import Operational Graphs Extend Consistency.
-From Sracert.Check.Tables Require Import Maps.
+From Sracert.Check.Data Require Import Maps.
 From Sracert.Check Require Import WitnessMemory WitnessMemoryFacts.
 
 Local Open Scope N_scope.
@@ -39,7 +39,7 @@ Proof.
   assert (Hzero : forall known w, bounds (blank_graph init) known w) by (intros known w a x v _ _; apply N.le_0_l).
   split; auto.
   - intros x n v w (-> & Hv & _)%message_fresh. exists (Init x). now rewrite Hwrites.
-  - intros e x v [_ Hv]%Hwrites. exists Tip. now rewrite message_fresh.
+  - intros e x v [_ Hv]%Hwrites. exists Blank. now rewrite message_fresh.
   - intros e x v _. apply N.le_0_l.
   - easy.
   - intros r x v u Hr [-> _]%Hwrites. now apply init_never_reads in Hr.

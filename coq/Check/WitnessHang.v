@@ -6,22 +6,13 @@
 
 From Coq Require Import List BinInt BinNat Bool.
 From Sracert.Spec Require Import Graph Program Reachable.
-From Sracert.Check.Cubes Require Import Tries.
-From Sracert.Check.Tables Require Import Eval Step Live.
+From Sracert.Check.Data Require Import Prelude.
+From Sracert.Check.Tables Require Import Step Live.
 
 Local Open Scope lazy_bool_scope.
 
-(** How many instructions an atomic stretch may run. *)
-Definition stretch_steps : N := 10000.
-
 Section Thread.
   Variables (m : model) (c : compiled) (t : tid).
-
-  Definition in_stretch (k : snapshot) : bool :=
-    match m with SC => match line_at c t k with Some (Inner, _) => true | _ => false end | _ => false end.
-
-  Definition has_ended (k : snapshot) : bool :=
-    match line_at c t k with Some (_, Stop Ended) => true | _ => false end.
 
   Definition at_idle (k : snapshot) : bool := match line_at c t k with Some (Idle, _) => true | _ => false end.
 
@@ -35,7 +26,7 @@ Section Thread.
     match fuel with
     | O => false
     | S fuel =>
-        let go_on mem harmless k := if in_stretch k then returns fuel mem harmless k else harmless &&& listed k in
+        let go_on mem harmless k := if is_inside m c t k then returns fuel mem harmless k else harmless &&& listed k in
         match effect_at c t k with
         | Silent k => go_on mem harmless k
         | Choice ks => all (go_on mem harmless) ks

@@ -5,18 +5,9 @@
 
 From Coq Require Import List NArith ZArith Bool Relations Lia.
 From Sracert.Spec Require Import Graph Program Reachable.
-From Sracert.Check.Cubes Require Import Tries TriesFacts.
-From Sracert.Check.Tables Require Import Eval Step StepFacts Live LiveFacts.
+From Sracert.Check.Data Require Import Prelude PreludeFacts.
+From Sracert.Check.Tables Require Import Step StepFacts Live LiveFacts.
 From Sracert.Check Require Import WitnessHang.
-
-Lemma in_stretch_spec m p t k s : pc s = snap_pc k -> in_stretch m (compile p) t k = true <-> inside m p t s.
-Proof.
-  intros Hpc. unfold in_stretch, inside, mark_at. rewrite (line_at_fetch _ _ _ _ Hpc).
-  destruct m; try easy. now destruct (fetch p t s) as [[[] i]|].
-Qed.
-
-Lemma after_ext mem mem' l : (forall x, mem x = mem' x) -> forall x, after mem l x = after mem' l x.
-Proof. intros Hsame x. destruct l as [[]|]; cbn; now rewrite Hsame. Qed.
 
 Section Thread.
   Variables (m : model) (p : program) (t : tid) (live : liveness) (states : list snapshot).
@@ -34,7 +25,7 @@ Section Thread.
 
   (** What [returns] asks after one instruction. *)
   Let goes_on fuel mem harmless k :=
-    (if in_stretch m c t k then returns m c t live states fuel mem harmless k
+    (if is_inside m c t k then returns m c t live states fuel mem harmless k
      else if harmless then listed live states k else false) = true.
 
   Lemma returns_step fuel mem harmless k s l s' :
@@ -64,8 +55,8 @@ Section Thread.
     induction 1 as [s mem l s' Hstep Henabled Hinside | s mem l s' ls s'' mem'' Hstep Henabled Hinside _ IH];
       intros [|fuel] harmless k Hreturns Hnear; try easy;
       destruct (returns_step _ _ _ _ _ _ _ Hreturns Hnear Hstep Henabled) as (k' & still & Hnear' & Hgoes & Hstill);
-      rewrite <- (in_stretch_spec _ _ _ k' _ (proj1 Hnear')) in Hinside; unfold goes_on in Hgoes.
-    - destruct (in_stretch m c t k'), still; try easy. destruct Hstill; eauto using listed_covered.
+      rewrite <- (is_inside_spec _ _ _ k' _ (proj1 Hnear')) in Hinside; unfold goes_on in Hgoes.
+    - destruct (is_inside m c t k'), still; try easy. destruct Hstill; eauto using listed_covered.
     - rewrite Hinside in Hgoes. destruct (IH _ _ _ Hgoes Hnear') as ([]%Hstill & Hquiet & Hcovered). auto.
   Qed.
 
@@ -110,50 +101,16 @@ Section Thread.
   Qed.
 End Thread.
 
-Lemma has_ended_sound p t k s : stands k s -> has_ended (compile p) t k = true -> instr_at p t s = Some (Stop Ended).
-Proof.
-  intros [Hpc _]. unfold has_ended, instr_at. rewrite (line_at_fetch _ _ _ _ Hpc).
-  now destruct (fetch p t s) as [[mk [| | | | | |[]]]|].
-Qed.
-
 Theorem shows_hang_sound m p bad entries ks mem q :
   shows_hang m p bad (compile p) entries ks mem = true -> (forall t, stands (ks t) (q t)) -> hang m p q mem.
 Proof.
   unfold shows_hang. generalize (N.to_nat stretch_steps). intros fuel [Hstuck Hwaits]%andb_prop Hq.
   rewrite all_spec in Hstuck. pose proof (live_registers_preserved m p bad) as Hlive. split.
-  - intros t Ht. destruct (has_ended (compile p) t (ks t)) eqn:Hended; [eauto using has_ended_sound|right].
+  - intros t Ht. destruct (has_ended (compile p) t (ks t)) eqn:Hended; [left|right].
+    { now apply (has_ended_spec _ _ _ _ (proj1 (Hq t))). }
     specialize (Hstuck t). rewrite filter_In, in_seq, Hended in Hstuck.
     destruct (andb_prop _ _ (Hstuck ltac:(now split; [lia|]))). eapply listed_stuck; eauto.
   - apply any_spec in Hwaits as (t & Ht & Hbusy). destruct (andb_prop _ _ (Hstuck t Ht)).
     apply filter_In in Ht as [Ht%in_seq _]. exists t. split; [lia|]. split; [eapply listed_stuck; eauto|].
     intros Hidles. eapply listed_idles in Hidles; eauto. now rewrite Hidles in Hbusy.
-Qed.
-
-(** A hang looks at memory only through its values. *)
-Lemma stride_ext m p t s mem ls s' mem' : stride m p t s mem ls s' mem' ->
-  forall other, (forall x, mem x = other x) -> exists other', stride m p t s other ls s' other'.
-Proof.
-  assert (Hsame_enabled : forall a b l, (forall x, a x = b x) -> enabled a l -> enabled b l).
-  { intros a b [[]|] Hsame; cbn; congruence. }
-  induction 1 as [|s mem l s' ls s'' mem'' Hstep Henabled Hinside _ IH]; intros other Hsame.
-  - eauto using stride_last.
-  - destruct (IH _ (after_ext _ _ l Hsame)). eauto using stride_more.
-Qed.
-
-Lemma spins_ext m p t mem other s s' :
-  (forall x, mem x = other x) -> spins m p t mem s s' -> spins m p t other s s'.
-Proof.
-  intros Hsame. induction 1 as [s s' (ls & mem' & Hstride & Hquiet)| |]; [|apply rt_refl|eapply rt_trans; eassumption].
-  apply rt_step. destruct (stride_ext _ _ _ _ _ _ _ _ Hstride _ Hsame). eauto.
-Qed.
-
-Lemma hang_ext m p q mem other : (forall x, other x = mem x) -> hang m p q mem -> hang m p q other.
-Proof.
-  intros Hsame. assert (Hstuck : forall t s, stuck m p t mem s -> stuck m p t other s).
-  { intros t s Hs s' [Hruns Hstrides]%(spins_ext _ _ _ _ _ _ _ Hsame)%Hs. split; [assumption|].
-    intros ls s'' mem' Hstride. destruct (stride_ext _ _ _ _ _ _ _ _ Hstride _ Hsame). eauto. }
-  intros [Hall (t & Ht & Hs & Hbusy)]. split.
-  - intros u [Hended | Hu]%Hall; auto.
-  - exists t. split; [assumption|]. split; [auto|]. intros (s' & Hs' & Hidle). apply Hbusy.
-    exists s'. eauto using spins_ext.
 Qed.

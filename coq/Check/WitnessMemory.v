@@ -6,7 +6,7 @@
 
 From Coq Require Import List BinInt BinNat.
 From Sracert.Spec Require Import Graph Reachable.
-From Sracert.Check.Tables Require Import Maps.
+From Sracert.Check.Data Require Import Maps.
 
 Local Open Scope N_scope.
 
@@ -19,10 +19,10 @@ Definition view := trie stamp.
 
 Fixpoint join (a b : view) : view :=
   match a, b with
-  | Tip, _ => b
-  | _, Tip => a
-  | Fork even here odd, Fork even' here' odd' =>
-      Fork (join even even')
+  | Blank, _ => b
+  | _, Blank => a
+  | Node even here odd, Node even' here' odd' =>
+      Node (join even even')
         (match here, here' with Some i, Some j => Some (N.max i j) | None, _ => here' | _, None => here end)
         (join odd odd')
   end.
@@ -33,16 +33,16 @@ Record memory := Memory {
   views : trie view
 }.
 
-Definition message (m : memory) (x : loc) (n : stamp) := get (entry Tip (messages m) x) n.
+Definition message (m : memory) (x : loc) (n : stamp) := get (entry Blank (messages m) x) n.
 Definition top (m : memory) (x : loc) : stamp := entry 0 (tops m) x.
-Definition view_of (m : memory) (t : tid) : view := entry Tip (views m) t.
+Definition view_of (m : memory) (t : tid) : view := entry Blank (views m) t.
 
 Definition latest_values (m : memory) : values := fun x => option_map fst (message m x (top m x)).
 
 Definition initial_messages (v : option value) : trie (value * view) :=
-  match v with Some v => put Tip 0 (v, Tip) | None => Tip end.
+  match v with Some v => put Blank 0 (v, Blank) | None => Blank end.
 
-Definition fresh (init : list (option value)) : memory := Memory (index (map initial_messages init)) Tip Tip.
+Definition fresh (init : list (option value)) : memory := Memory (index (map initial_messages init)) Blank Blank.
 
 (** The value with stamp [n], and the view of [t] once it has read that. *)
 Definition read (model : model) (m : memory) (t : tid) (x : loc) (n : stamp) : option (value * view) :=
@@ -59,7 +59,7 @@ Definition with_view (m : memory) (t : tid) (now : view) : memory :=
 
 Definition release (m : memory) (t : tid) (now : view) (x : loc) (v : value) (n : stamp) : memory :=
   let now := enter now x n in
-  Memory (enter (messages m) x (put (entry Tip (messages m) x) n (v, now)))
+  Memory (enter (messages m) x (put (entry Blank (messages m) x) n (v, now)))
     (enter (tops m) x (N.max (top m x) n)) (enter (views m) t now).
 
 (** A write by [t], whose view is [now]. *)

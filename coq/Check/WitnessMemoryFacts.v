@@ -3,7 +3,7 @@
 
 From Coq Require Import List NArith ZArith Bool Lia.
 From Sracert.Spec Require Import Graph Reachable.
-From Sracert.Check.Tables Require Import Maps MapsFacts.
+From Sracert.Check.Data Require Import Maps MapsFacts.
 From Sracert.Check Require Import WitnessMemory.
 
 Local Open Scope N_scope.
@@ -27,11 +27,11 @@ Proof.
 Qed.
 
 Lemma message_fresh init x n v w :
-  message (fresh init) x n = Some (v, w) <-> n = 0 /\ nth x init None = Some v /\ w = Tip.
+  message (fresh init) x n = Some (v, w) <-> n = 0 /\ nth x init None = Some v /\ w = Blank.
 Proof.
   unfold message. cbn [fresh messages]. rewrite entry_index.
-  change (@Tip (value * view)) with (initial_messages None). rewrite map_nth.
-  destruct (nth x init None); cbn [initial_messages]; rewrite ?get_put, get_tip; [|easy].
+  change (@Blank (option (value * view))) with (initial_messages None). rewrite map_nth.
+  destruct (nth x init None); cbn [initial_messages]; rewrite ?get_put, get_blank; [|easy].
   destruct (N.eqb_spec n 0); [|easy]. split; [now intros [= -> <-] | now intros (_ & [= ->] & ->)].
 Qed.
 
@@ -40,7 +40,7 @@ Proof.
   unfold latest_values. destruct (message _ x _) as [[v w]|] eqn:Hmessage.
   - now apply message_fresh in Hmessage as (_ & -> & _).
   - destruct (nth x init None) as [v|] eqn:Hv; [|reflexivity].
-    now rewrite (proj2 (message_fresh init x _ v Tip)) in Hmessage.
+    now rewrite (proj2 (message_fresh init x _ v Blank)) in Hmessage.
 Qed.
 
 Lemma message_release m t now x v n y i :

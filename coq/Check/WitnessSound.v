@@ -7,10 +7,10 @@
 From Coq Require Import List NArith ZArith Bool Lia.
 From Sracert.Spec Require Import Graph System Program Reachable.
 From Sracert.Theory Require Views ViewsFacts.
-From Sracert.Theory Require Import Operational Graphs Extend.
-From Sracert.Check.Cubes Require Import Tries TriesFacts.
-From Sracert.Check.Tables Require Import Maps MapsFacts Eval EvalFacts Step StepFacts.
-From Sracert.Check Require Import WitnessMemory WitnessMemoryFacts WitnessGraph WitnessHang WitnessHangSound Witness.
+From Sracert.Theory Require Import Programs Graphs Extend.
+From Sracert.Check.Data Require Import PreludeFacts MapsFacts.
+From Sracert.Check.Tables Require Import Eval EvalFacts Step StepFacts.
+From Sracert.Check Require Import WitnessMemory WitnessMemoryFacts WitnessGraph WitnessHangSound Witness.
 
 Local Notation update := Views.update.
 
@@ -69,8 +69,8 @@ Proof.
   assert (Hshows : forall within, shows (Machine (enter (moved run) t k) mem within) (update q t s')).
   { intros within u. unfold state_of, enter, update. cbn [moved]. rewrite get_put.
     destruct (N.eqb_spec (N.of_nat u) (N.of_nat t)), (Nat.eqb_spec u t); try lia; [exact Hs' | apply Hq]. }
-  pose proof (in_stretch_spec m p t _ _ (proj1 Hs')) as Hinside.
-  destruct (in_stretch m c t k); [destruct (N.ltb _ _); [|easy]|]; injection Hrun as <-; cbn [shared stretch];
+  pose proof (is_inside_spec m p t _ _ (proj1 Hs')) as Hinside.
+  destruct (is_inside m c t k); [destruct (N.ltb _ _); [|easy]|]; injection Hrun as <-; cbn [shared stretch];
     now rewrite <- Hinside.
 Qed.
 
@@ -123,14 +123,15 @@ Qed.
 Lemma shows_race_sound run t g q :
   shows run q -> represents (shared run) g -> shows_race p c st bad run t = true -> races p bad g q.
 Proof.
-  intros Hq Hrep. unfold shows_race. rewrite (line_at_fetch _ _ _ _ (proj1 (Hq t))).
+  intros Hq Hrep. unfold shows_race, race_site. rewrite (line_at_fetch _ _ _ _ (proj1 (Hq t))).
   destruct (fetch p t (q t)) as [[mk i]|] eqn:Hline; [|easy].
   destruct (accessed c _ i) as [x|] eqn:Hx; [|easy].
   destruct (accessed_steps t _ _ i x (Hq t) (f_equal (option_map snd) Hline) Hx) as (l & s' & Hstep & Hl & Hstore).
-  intros [Hbehind%N.ltb_lt%(represents_behind Hrep) [[Hcounts Hrace]%andb_prop | [Hcounts Hrace]%andb_prop]%orb_prop]
-    %andb_prop; [left|right]; (split; [assumption|]).
-  - apply any_spec in Hrace as (y & Hplain & <-%Nat.eqb_eq). subst x. now exists t, l, s'.
+  destruct (race_counts p bad i x) eqn:Hrace; [|easy].
+  intros (y & [<-|[]] & Hbehind%N.ltb_lt%(represents_behind Hrep))%any_spec.
+  apply one_of in Hrace as [[Hcounts Hrace]%both | [Hcounts Hrace]%both]; [right|left]; (split; [assumption|]).
   - destruct (Hstore Hrace) as [v ->]. now exists t, x, v, s'.
+  - apply any_spec in Hrace as (y & Hplain & <-%Nat.eqb_eq). subst x. now exists t, l, s'.
 Qed.
 
 Lemma weak_sound m run spins :

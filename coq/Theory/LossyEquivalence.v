@@ -6,9 +6,9 @@
     lemmas of [PotentialsSteps], which the basis checker uses too, and on their converses. *)
 
 From Coq Require Import List Arith Bool Lia.
-From Sracert.Spec Require Import Graph System.
+From Sracert.Spec Require Import Graph.
 From Sracert.Theory Require Import Views ViewsFacts Potentials PotentialsSteps PotentialsConverse.
-From Sracert.Theory Require Import Operational OperationalEquivalence ViewsComplete Lossy.
+From Sracert.Theory Require Import Operational ViewsComplete Lossy.
 Import ListNotations.
 
 Definition takes (o : read_option) (last : bool) (v : option value) (w : option tid) : Prop :=

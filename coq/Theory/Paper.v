@@ -9,7 +9,7 @@
     - [Lossy]: [lo_reachable];
     - [Views]: [view_reachable]. *)
 
-From Sracert.Spec Require Import Graph System Program Reachable.
+From Sracert.Spec Require Import Graph System Reachable.
 From Sracert.Theory Require Import Views Operational Lossy.
 From Sracert.Theory Require Import Graphs OperationalEquivalence ViewsComplete LossyEquivalence
   Races Transfer TwoPlusTwo.

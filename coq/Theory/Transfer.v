@@ -1,46 +1,15 @@
 (** Carrying a verdict on a program from SRA to RA. *)
 
-From Coq Require Import List Relations.
-From Sracert.Spec Require Import Graph System Program Reachable.
-From Sracert.Theory Require Import Graphs Encoding ViewsComplete Races.
+From Coq Require Import List.
+From Sracert.Spec Require Import Program Reachable.
+From Sracert.Theory Require Import Programs Graphs Encoding ViewsComplete Races.
 
 Definition with_write_races (bad : property) : property :=
   {| clauses := clauses bad; data_races := data_races bad; write_races := true; hangs := hangs bad |}.
 
-(** * Hangs mean the same under SRA and RA *)
-
-Lemma weak_stride m m' p t s mem ls s' mem' :
-  m <> SC -> m' <> SC -> stride m p t s mem ls s' mem' -> stride m' p t s mem ls s' mem'.
-Proof.
-  intros Hm Hm' Hstride. destruct Hstride as [| ? ? ? ? ? ? ? _ _ [Hsc _]]; [|easy].
-  apply stride_last; try assumption. now intros [Hsc _].
-Qed.
-
-Lemma weak_spins m m' p t mem s s' : m <> SC -> m' <> SC -> spins m p t mem s s' -> spins m' p t mem s s'.
-Proof.
-  intros Hm Hm'. induction 1 as [s s' (ls & mem' & Hstride & Hquiet) | |].
-  - apply rt_step. exists ls, mem'. split; [now apply weak_stride with m | assumption].
-  - apply rt_refl.
-  - eapply rt_trans; eassumption.
-Qed.
-
-Lemma weak_stuck m m' p t mem s : m <> SC -> m' <> SC -> stuck m p t mem s -> stuck m' p t mem s.
-Proof.
-  intros Hm Hm' Hstuck s' [Hgoing Hquiet]%(weak_spins m' m)%Hstuck; [|assumption..].
-  split; [assumption|]. intros ls s'' mem' Hstride%(weak_stride m' m); eauto.
-Qed.
-
 Lemma weak_violates m m' p bad q mem :
   m <> SC -> m' <> SC -> violates m p bad q mem -> violates m' p bad q mem.
-Proof.
-  intros Hm Hm' [Hclause | (Hflag & Hall & t & Ht & Hstuck & Hbusy)]; [now left|right].
-  split; [assumption|]. split.
-  - intros u [Hended | Hu]%Hall; [now left | right; now apply weak_stuck with m].
-  - exists t. split; [assumption|]. split; [now apply weak_stuck with m|].
-    intros (s' & Hspins & Hidle). apply Hbusy. exists s'. split; [now apply weak_spins with m' | assumption].
-Qed.
-
-(** * Verdicts *)
+Proof. intros Hm Hm' [Hclause | [Hflag Hhang]]; [now left | right; eauto using weak_hang]. Qed.
 
 Theorem sra_reachable_ra p bad : reachable SRA p bad -> reachable RA p bad.
 Proof.

@@ -2,9 +2,8 @@
     So the view machine reaches exactly the states of declarative SRA. *)
 
 From Coq Require Import List Arith Lia.
-From Sracert.Spec Require Import Graph System Program.
-From Sracert.Theory Require Import Views ViewsFacts Graphs Extend Consistency Operational
-  OperationalEquivalence Encoding.
+From Sracert.Spec Require Import Graph System.
+From Sracert.Theory Require Import Views ViewsFacts Graphs Extend Operational OperationalEquivalence Encoding.
 
 Definition represents (g : graph) (m : memory (option value)) : Prop :=
   exists pos, encodes g pos (seen g) m.
@@ -125,12 +124,4 @@ Proof.
   intros Hn Hexec Hg. destruct (declarative_operational _ _ _ _ Hn Hexec Hg) as (q' & Hop & Heq).
   destruct (operational_views _ _ _ Hop) as (m & Hm & Hlatest & Hbehind).
   exists q', m. repeat split; try assumption; [intros mem; apply Hlatest | apply Hbehind].
-Qed.
-
-Lemma program_threads p t s l s' : moves (system_of p) t s l s' -> t < length (threads p).
-Proof.
-  intros Hstep. apply Nat.nle_gt. intros Hbeyond.
-  assert (Hnone : instr_at p t s = None).
-  { unfold instr_at, fetch. rewrite nth_overflow by assumption. now destruct (BinNat.N.to_nat (pc s)). }
-  destruct Hstep; congruence.
 Qed.

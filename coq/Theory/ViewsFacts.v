@@ -4,7 +4,7 @@
     so that other proofs need not unfold them. *)
 
 From Coq Require Import List Arith Lia.
-From Sracert.Spec Require Import Graph System.
+From Sracert.Spec Require Import Graph.
 From Sracert.Theory Require Import Views.
 Import ListNotations.
 
@@ -16,7 +16,6 @@ Record sound_memory {V} (m : memory V) : Prop := {
   thread_closed : forall t, closed m (view_of m t);
   message_closed : forall x i msg, message_at m x i msg -> closed m (carried msg);
   message_sees_itself : forall x i msg, message_at m x i msg -> carried msg x = i;
-  initial_first : forall x i msg, message_at m x i msg -> (writer msg = None <-> i = 0);
   own_seen : forall x i msg t, message_at m x i msg -> writer msg = Some t ->
     forall y, carried msg y <= view_of m t y;
   own_ordered : forall x i j a b, message_at m x i a -> message_at m x j b ->
@@ -157,7 +156,6 @@ Proof.
   - intros t. exact Hzero.
   - intros x i msg [-> ->]%message_at_fresh. exact Hzero.
   - now intros x i msg [-> ->]%message_at_fresh.
-  - now intros x i msg [-> ->]%message_at_fresh.
   - now intros x i msg t [-> ->]%message_at_fresh.
   - now intros x i j a b [-> ->]%message_at_fresh [-> ->]%message_at_fresh.
 Qed.
@@ -183,9 +181,6 @@ Proof.
   - intros y i a [Ha | (-> & -> & ->)]%message_at_release.
     + exact (message_sees_itself _ Hm _ _ _ Ha).
     + apply update_same.
-  - intros y i a [Ha | (-> & -> & ->)]%message_at_release.
-    + exact (initial_first _ Hm _ _ _ Ha).
-    + now rewrite history_length.
   - intros y i a u [Ha | (-> & -> & ->)]%message_at_release Hu z.
     + rewrite <- release_grows by assumption. exact (own_seen _ Hm _ _ _ _ Ha Hu z).
     + injection Hu as <-. simpl. now rewrite update_same.

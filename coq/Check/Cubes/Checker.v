@@ -6,7 +6,8 @@
 
 From Coq Require Import List NArith Arith Bool.
 From Sracert.Spec Require Import Graph.
-From Sracert.Check.Cubes Require Import Syntax Tries Cover Predecessors Renamings.
+From Sracert.Check.Data Require Import Prelude Sets.
+From Sracert.Check.Cubes Require Import Syntax Cover Predecessors Renamings.
 Import ListNotations.
 Local Open Scope lazy_bool_scope.
 

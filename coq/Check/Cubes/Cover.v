@@ -7,7 +7,8 @@
 
 From Coq Require Import List NArith Bool.
 From Sracert.Spec Require Import Graph.
-From Sracert.Check.Cubes Require Import Syntax Tries.
+From Sracert.Check.Data Require Import Prelude Maps Sets.
+From Sracert.Check.Cubes Require Import Syntax.
 Import ListNotations.
 Local Open Scope lazy_bool_scope.
 
@@ -30,8 +31,8 @@ Definition demands := list (positive * set).
 Record pattern := Pattern { pattern_sets : demands; pattern_lists : potentials }.
 Record region := Region { region_sets : store set; region_lists : potentials }.
 
-Definition set_at : store set -> positive -> set := get Everything.
-Definition replace : store set -> positive -> set -> store set := put Everything.
+Definition set_at : store set -> positive -> set := get_pos Everything.
+Definition replace : store set -> positive -> set -> store set := put_pos Everything.
 
 Fixpoint narrow (s : store set) (ds : demands) : store set :=
   match ds with [] => s | (k, b) :: ds => narrow (replace s k (inter (set_at s k) b)) ds end.

@@ -6,7 +6,8 @@
 From Coq Require Import List NArith Arith Bool Lia.
 From Sracert.Spec Require Import Graph.
 From Sracert.Theory Require Import Views ViewsFacts Potentials.
-From Sracert.Check.Cubes Require Import Syntax Semantics Tries TriesFacts Cover Runs Regions.
+From Sracert.Check.Data Require Import PreludeFacts Maps Sets SetsFacts.
+From Sracert.Check.Cubes Require Import Syntax Semantics Cover Runs Regions.
 Import ListNotations.
 
 Lemma narrower_allows strict lax w : narrower strict lax = true -> allows strict w -> allows lax w.

@@ -5,7 +5,8 @@
 
 From Coq Require Import List NArith Bool.
 From Sracert.Spec Require Import Graph.
-From Sracert.Check.Cubes Require Import Syntax Tries Cover.
+From Sracert.Check.Data Require Import Prelude Maps Sets.
+From Sracert.Check.Cubes Require Import Syntax Cover.
 Import ListNotations.
 Local Open Scope lazy_bool_scope.
 

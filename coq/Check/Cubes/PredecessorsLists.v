@@ -4,7 +4,8 @@
 From Coq Require Import List NArith Arith Bool Lia.
 From Sracert.Spec Require Import Graph.
 From Sracert.Theory Require Import Views ViewsFacts Potentials PotentialsSteps.
-From Sracert.Check.Cubes Require Import Syntax Semantics Tries TriesFacts Cover Predecessors Runs Regions.
+From Sracert.Check.Data Require Import Prelude PreludeFacts Sets.
+From Sracert.Check.Cubes Require Import Syntax Semantics Cover Predecessors Runs Regions.
 Import ListNotations.
 
 (** * Reads *)

@@ -2,8 +2,9 @@
 
 From Coq Require Import List NArith Arith Bool Lia.
 From Sracert.Spec Require Import Graph.
-From Sracert.Theory Require Import Views ViewsFacts Potentials.
-From Sracert.Check.Cubes Require Import Syntax Semantics Tries TriesFacts Cover Predecessors.
+From Sracert.Theory Require Import Views ViewsFacts.
+From Sracert.Check.Data Require Import Prelude PreludeFacts Sets SetsFacts.
+From Sracert.Check.Cubes Require Import Syntax Semantics Cover Predecessors.
 From Sracert.Check.Cubes Require Import Runs Regions CoverSound PredecessorsLists.
 Import ListNotations.
 

@@ -3,7 +3,8 @@
 From Coq Require Import List NArith Arith Bool Lia.
 From Sracert.Spec Require Import Graph.
 From Sracert.Theory Require Import Views ViewsFacts Potentials.
-From Sracert.Check.Cubes Require Import Syntax Semantics Tries TriesFacts Cover Runs.
+From Sracert.Check.Data Require Import Maps MapsFacts Sets SetsFacts.
+From Sracert.Check.Cubes Require Import Syntax Semantics Cover Runs.
 Import ListNotations.
 
 Lemma decode_code i : decode (code i) = i.
@@ -61,7 +62,7 @@ Section State.
   Qed.
 
   Lemma set_at_replace s k b j : set_at (replace s k b) j = if Pos.eqb j k then b else set_at s j.
-  Proof. apply get_put. Qed.
+  Proof. apply get_put_pos. Qed.
 
   Lemma replace_holds s k b : sets_hold s -> has b (entry k) = true -> sets_hold (replace s k b).
   Proof. intros Hs Hb j. rewrite set_at_replace. now destruct (Pos.eqb_spec j k) as [->|]. Qed.
@@ -85,7 +86,7 @@ Section State.
   Proof.
     split; intros [Hsets Hlists]; (split; [|exact Hlists]).
     - now apply narrow_inverse in Hsets.
-    - apply narrow_holds, Hsets. intros k. unfold set_at. now rewrite get_blank.
+    - apply narrow_holds, Hsets. easy.
   Qed.
 
   (** * Cubes and their patterns *)

@@ -3,7 +3,8 @@
 
 From Coq Require Import List NArith Arith Bool.
 From Sracert.Spec Require Import Graph.
-From Sracert.Check.Cubes Require Import Syntax Tries Cover.
+From Sracert.Check.Data Require Import Prelude Maps Sets.
+From Sracert.Check.Cubes Require Import Syntax Cover.
 Import ListNotations.
 Local Open Scope lazy_bool_scope.
 
@@ -49,16 +50,9 @@ Definition image_access (p : shuffle) (a : access) : access :=
   let (x, r, w) := a in
   Access (forth p x) (option_map (item (entry_map p x)) r) (option_map (item (entry_map p x)) w).
 
-Definition same_value (a b : option N) : bool :=
-  match a, b with Some a, Some b => N.eqb a b | None, None => true | _, _ => false end.
-
-Definition same_access (a b : access) : bool :=
-  (accessed a =? accessed b) &&& same_value (value_read a) (value_read b) &&&
-  same_value (value_written a) (value_written b).
-
 (** A label is a map from locations, so the order of its accesses does not count. *)
 Definition same_action (a b : action) : bool :=
-  all (fun c => any (same_access c) b) a &&& all (fun c => any (same_access c) a) b &&& (length a =? length b).
+  all (fun c => any (access_eqb c) b) a &&& all (fun c => any (access_eqb c) a) b &&& (length a =? length b).
 
 Definition edge_index := store (list (N * N * action)).
 
@@ -69,7 +63,7 @@ Definition index_edges (groups : list group) : edge_index :=
           (flat_map (fun g => map (fun e => (e, group_action g)) (group_edges g)) groups).
 
 Definition has_edge (index : edge_index) (s s' : N) (a : action) : bool :=
-  any (fun '(from, to, b) => N.eqb s from &&& N.eqb s' to &&& same_action a b) (get [] index (edge_hash s s')).
+  any (fun '(from, to, b) => N.eqb s from &&& N.eqb s' to &&& same_action a b) (get_pos [] index (edge_hash s s')).
 
 Definition keeps_edges (T : tables) (indices : list edge_index) (y : symmetry) : bool :=
   all (fun '(t, groups) =>
@@ -83,13 +77,6 @@ Definition keeps_edges (T : tables) (indices : list edge_index) (y : symmetry) :
 Definition image_entries (p : shuffle) (entries : list N) : list N :=
   map (fun i => item (entry_map p i) (nth i entries 0%N)) (origins p).
 
-Fixpoint same_entries (a b : list N) : bool :=
-  match a, b with
-  | [], [] => true
-  | i :: a, j :: b => N.eqb i j &&& same_entries a b
-  | _, _ => false
-  end.
-
 Definition start_hash (start : list N * list N) : positive :=
   N.succ_pos (fold_left (fun h i => (5 * h + i) mod 65521)%N (fst start ++ snd start) 0%N).
 
@@ -97,8 +84,8 @@ Definition keeps_starts (T : tables) (index : store (list (list N * list N))) (y
   all (fun '(states, values) =>
          let states := image_entries (on_threads y) states in
          let values := image_entries (on_locations y) values in
-         any (fun '(states', values') => same_entries states states' &&& same_entries values values')
-             (get [] index (start_hash (states, values))))
+         any (fun '(states', values') => list_eqb N.eqb states states' &&& list_eqb N.eqb values values')
+             (get_pos [] index (start_hash (states, values))))
       (table_starts T).
 
 Definition one_whole_box (T : tables) : bool :=

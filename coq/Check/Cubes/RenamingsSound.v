@@ -1,9 +1,9 @@
 (** A renaming that checks maps each run to a run of the same length. *)
 
 From Coq Require Import List NArith Arith Bool Lia.
-From Sracert.Spec Require Import Graph.
 From Sracert.Theory Require Import Views ViewsFacts.
-From Sracert.Check.Cubes Require Import Syntax Semantics Tries TriesFacts Cover Renamings Checker.
+From Sracert.Check.Data Require Import Prelude PreludeFacts Maps MapsFacts Sets SetsFacts.
+From Sracert.Check.Cubes Require Import Syntax Semantics Cover Renamings Checker.
 From Sracert.Check.Cubes Require Import Runs Regions RenamingsMemory.
 Import ListNotations.
 
@@ -34,23 +34,13 @@ Qed.
 
 (** * Edges and starts *)
 
-Lemma same_access_eq a b : same_access a b = true -> a = b.
-Proof.
-  assert (Hvalue : forall u v, same_value u v = true -> u = v).
-  { intros [u|] [v|]; try easy. now intros ->%N.eqb_eq. }
-  destruct a, b. unfold same_access. simpl. now intros [[->%Nat.eqb_eq ->%Hvalue]%both ->%Hvalue]%both.
-Qed.
-
-Lemma same_entries_eq a : forall b, same_entries a b = true -> a = b.
-Proof. induction a as [|i a IH]; intros [|j b]; try easy. now intros [->%N.eqb_eq ->%IH]%both. Qed.
-
 Definition reordered (a b : action) : Prop := incl a b /\ incl b a /\ length a = length b.
 
 Lemma same_action_reordered a b : same_action a b = true -> reordered a b.
 Proof.
-  assert (Hincl : forall a b, all (fun c => any (same_access c) b) a = true -> incl a b).
+  assert (Hincl : forall a b, all (fun c => any (access_eqb c) b) a = true -> incl a b).
   { intros a' b' Hall c Hc. rewrite all_spec in Hall.
-    now apply Hall, any_spec in Hc as (c' & Hin & ->%same_access_eq). }
+    now apply Hall, any_spec in Hc as (c' & Hin & ->%access_decides). }
   intros [[Hab%Hincl Hba%Hincl]%both Hlength%Nat.eqb_eq]%both. now repeat split.
 Qed.
 
@@ -91,7 +81,7 @@ Lemma keeps_starts_sound T y states values :
   In (image_entries (on_threads y) states, image_entries (on_locations y) values) (table_starts T).
 Proof.
   unfold keeps_starts. rewrite all_spec. intros Hall ([states' values'] & Hin & Hsame)%Hall%any_spec.
-  apply both in Hsame as [->%same_entries_eq ->%same_entries_eq]. exact (in_buckets _ _ _ _ Hin).
+  apply both in Hsame as [->%(list_decides _ N_decides) ->%(list_decides _ N_decides)]. exact (in_buckets _ _ _ _ Hin).
 Qed.
 
 Lemma whole_box_holds T n q m : tables_in_range T = true -> weak T = false -> one_whole_box T = true ->

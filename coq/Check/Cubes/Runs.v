@@ -3,7 +3,8 @@
 From Coq Require Import List NArith Arith Bool Lia.
 From Sracert.Spec Require Import Graph.
 From Sracert.Theory Require Import Views ViewsFacts.
-From Sracert.Check.Cubes Require Import Syntax Semantics Tries TriesFacts Cover Checker.
+From Sracert.Check.Data Require Import PreludeFacts.
+From Sracert.Check.Cubes Require Import Syntax Semantics Cover Checker.
 Import ListNotations.
 
 (** Reachable in at most so many steps. *)
@@ -21,7 +22,13 @@ Proof.
   induction 1 as [|q m t a s' m' _ [n IH]]; [exists 0|exists (S n)]; eauto using reached.
 Qed.
 
-(** * Latest values *)
+(** * Labels and latest values *)
+
+Lemma access_decides : decides access_eqb.
+Proof.
+  intros [x r w] [y r' w']. unfold access_eqb. cbn.
+  now intros [[->%Nat.eqb_eq ->%(option_decides _ N_decides)]%both ->%(option_decides _ N_decides)]%both.
+Qed.
 
 Lemma latest_at m x msg : message_at m x (last_index m x) msg -> latest_of m x = content msg.
 Proof. unfold latest_of. now intros ->. Qed.

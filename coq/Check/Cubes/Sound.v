@@ -5,9 +5,9 @@
     since renamings keep the length of a run. So the last step enters none. *)
 
 From Coq Require Import List NArith Arith Bool Lia.
-From Sracert.Spec Require Import Graph.
 From Sracert.Theory Require Import Views ViewsFacts Potentials.
-From Sracert.Check.Cubes Require Import Syntax Semantics Tries TriesFacts Cover Predecessors Renamings Checker.
+From Sracert.Check.Data Require Import Prelude PreludeFacts Sets SetsFacts.
+From Sracert.Check.Cubes Require Import Syntax Semantics Cover Renamings Checker.
 From Sracert.Check.Cubes Require Import Runs Regions CoverSound PredecessorsSound RenamingsSound.
 Import ListNotations.
 

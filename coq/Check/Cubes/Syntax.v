@@ -1,16 +1,22 @@
-(** The finite tables that a basis speaks of, and the basis itself.
+(** The finite tables that a basis speaks of, and its cubes, renamings and needs.
 
     Thread states and values are indices into tables. Nothing here knows of
     core programs. *)
 
-From Coq Require Import List NArith.
+From Coq Require Import List NArith Bool.
 From Sracert.Spec Require Import Graph.
+From Sracert.Check.Data Require Import Prelude.
 Import ListNotations.
+Local Open Scope lazy_bool_scope.
 
 (** * Tables *)
 
 (** What an edge does to one location: the value that it first reads, and the one that it last writes. *)
 Record access := Access { accessed : loc; value_read : option N; value_written : option N }.
+
+Definition access_eqb (a b : access) : bool :=
+  Nat.eqb (accessed a) (accessed b) &&& option_eqb N.eqb (value_read a) (value_read b) &&&
+  option_eqb N.eqb (value_written a) (value_written b).
 
 (** An edge's label. Under SRA it has at most one access. *)
 Definition action := list access.

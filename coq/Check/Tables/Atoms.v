@@ -2,7 +2,7 @@
 
 From Coq Require Import List BinInt BinNat Bool.
 From Sracert.Spec Require Import Graph Program.
-From Sracert.Check.Cubes Require Import Tries.
+From Sracert.Check.Data Require Import Prelude.
 From Sracert.Check.Tables Require Import Step.
 Import ListNotations.
 Local Open Scope lazy_bool_scope.

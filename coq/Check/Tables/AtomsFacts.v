@@ -1,8 +1,8 @@
 (** An outline is its expression, and each atom speaks only of its owner. *)
 
 From Coq Require Import List ZArith Bool.
-From Sracert.Spec Require Import Graph Program.
-From Sracert.Check.Cubes Require Import Tries TriesFacts.
+From Sracert.Spec Require Import Program.
+From Sracert.Check.Data Require Import Prelude PreludeFacts.
 From Sracert.Check.Tables Require Import Eval EvalFacts Atoms.
 Import ListNotations.
 

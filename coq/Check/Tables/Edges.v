@@ -2,8 +2,9 @@
 
 From Coq Require Import List BinInt BinNat Bool.
 From Sracert.Spec Require Import Graph Program Reachable.
-From Sracert.Check.Cubes Require Import Syntax Tries.
-From Sracert.Check.Tables Require Import Maps Step Live Hashing Settle Paths.
+From Sracert.Check.Data Require Import Prelude Hashing Sets.
+From Sracert.Check.Cubes Require Import Syntax.
+From Sracert.Check.Tables Require Import Step Live Settle Paths.
 Import ListNotations.
 Local Open Scope lazy_bool_scope.
 
@@ -67,10 +68,6 @@ Definition nodes_of (m : model) (w : workings) (L : listing) : tid -> list node 
   memo (length (listed_states L)) (fun t =>
     map (fun '(i, k) => Outgoing i k (moves_from m w t k)) (number 0 (state_table L t))).
 
-Definition access_eqb (a b : access) : bool :=
-  Nat.eqb (Syntax.accessed a) (Syntax.accessed b) &&& option_eqb N.eqb (value_read a) (value_read b) &&&
-  option_eqb N.eqb (value_written a) (value_written b).
-
 Definition hash_action : action -> positive :=
   fold_right (fun '(Access x read written) h => mix_nat x (mix_option mix_N read (mix_option mix_N written h))) xH.
 
@@ -105,16 +102,6 @@ Definition escape_cubes (m : model) (t : tid) (nodes : list node) : list cube :=
        (flat_map (fun n =>
           flat_map (fun mv => match mv with Escape tr => [(demand_of m tr, node_position n)] | _ => [] end)
             (node_moves n)) nodes)).
-
-Definition race_counts (p : program) (bad : property) (i : instr) (x : loc) : bool :=
-  (write_races bad &&& match i with Store _ _ => true | _ => false end) |||
-  (data_races bad &&& any (Nat.eqb x) (plain p)).
-
-Definition race_site (p : program) (bad : property) (c : compiled) (t : tid) (k : snapshot) : list loc :=
-  match line_at c t k with
-  | Some (_, i) => match accessed c k i with Some x => if race_counts p bad i x then [x] else [] | None => [] end
-  | None => []
-  end.
 
 Definition race_cubes (p : program) (bad : property) (c : compiled) (t : tid) (nodes : list node) : list cube :=
   map (fun '(x, sources) => Cube [(t, mask_of sources)] [] [(t, [Read x 0%N true Anyone])])

@@ -3,10 +3,10 @@
 
 From Coq Require Import List NArith ZArith Bool.
 From Sracert.Spec Require Import Graph Program Reachable.
-From Sracert.Theory Require Import Views Potentials ViewsFacts.
-From Sracert.Check.Cubes Require Import Syntax Tries TriesFacts Semantics Runs.
-From Sracert.Check.Tables Require Import
-  Maps MapsFacts Step StepFacts Live LiveFacts Hashing HashingFacts Settle SettleFacts Paths PathsFacts Edges.
+From Sracert.Theory Require Import Views ViewsFacts.
+From Sracert.Check.Data Require Import Prelude PreludeFacts HashingFacts.
+From Sracert.Check.Cubes Require Import Syntax Semantics Runs.
+From Sracert.Check.Tables Require Import Step StepFacts LiveFacts Settle SettleFacts Paths PathsFacts Edges.
 Import ListNotations.
 
 Definition listed_value (L : listing) (x : loc) (i : N) (v : option value) : Prop :=
@@ -14,12 +14,6 @@ Definition listed_value (L : listing) (x : loc) (i : N) (v : option value) : Pro
 
 Definition listed_state (L : listing) (t : tid) (i : N) (k : snapshot) : Prop :=
   nth_error (state_table L t) (N.to_nat i) = Some k.
-
-Lemma access_decides : decides access_eqb.
-Proof.
-  intros [x r w] [y r' w']. unfold access_eqb. cbn.
-  now intros [[->%Nat.eqb_eq ->%(option_decides _ N_decides)]%both ->%(option_decides _ N_decides)]%both.
-Qed.
 
 Lemma demand_decides : decides demand_eqb.
 Proof.
@@ -125,16 +119,6 @@ Section Listing.
   Proof.
     unfold move_of. destruct last as [k|]; [|reflexivity]. destruct (all_some _ _); [|reflexivity].
     destruct (state_position w t _) eqn:Htarget; eauto 7 using settled_placed.
-  Qed.
-
-  Lemma all_some_positions {A} (f : nat -> option A) n entries i default :
-    all_some f (List.seq 0 n) = Some entries ->
-    (i < n -> f i = Some (nth i entries default)) /\ (n <= i -> nth i entries default = default).
-  Proof.
-    intros Hentries. split; intros Hi.
-    - apply (all_some_nth _ _ _ _ _ _ Hentries). rewrite (nth_error_nth' _ 0), seq_nth; now rewrite ?seq_length.
-    - apply nth_overflow. apply all_some_spec, (f_equal (@length _)) in Hentries.
-      rewrite !map_length, seq_length in Hentries. now rewrite <- Hentries.
   Qed.
 
   Lemma start_entries_sound st states values :

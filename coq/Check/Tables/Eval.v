@@ -5,7 +5,7 @@
 
 From Coq Require Import List BinInt.
 From Sracert.Spec Require Import Program.
-From Sracert.Check.Tables Require Import Maps.
+From Sracert.Check.Data Require Import Maps.
 
 Local Open Scope Z_scope.
 
@@ -25,7 +25,7 @@ Definition operate64 (op : operator) (a b : Z) : option Z :=
   end.
 
 Definition look_up (tables : list (trie Z)) (table : nat) (i : Z) : Z :=
-  if i <? 0 then 0 else get_or 0 (nth table tables Tip) (Z.to_N i).
+  if i <? 0 then 0 else get_or 0 (nth table tables Blank) (Z.to_N i).
 
 (** [tables] is [map index (lookups p)]. *)
 Definition eval64 {variable} (tables : list (trie Z)) (env : variable -> Z) : expr variable -> option Z :=

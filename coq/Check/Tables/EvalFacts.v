@@ -2,7 +2,8 @@
 
 From Coq Require Import List ZArith Lia.
 From Sracert.Spec Require Import Program.
-From Sracert.Check.Tables Require Import Maps MapsFacts Eval.
+From Sracert.Check.Data Require Import Maps MapsFacts.
+From Sracert.Check.Tables Require Import Eval.
 
 Local Open Scope Z_scope.
 
@@ -33,7 +34,7 @@ Qed.
 Lemma look_up_spec tables table i :
   look_up (map index tables) table i = if i <? 0 then 0 else nth (Z.to_nat i) (nth table tables nil) 0.
 Proof.
-  unfold look_up. change (@Tip Z) with (index (@nil Z)).
+  unfold look_up. change (@Blank (option Z)) with (index (@nil Z)).
   now rewrite map_nth, get_or_index, Z_N_nat.
 Qed.
 

@@ -5,8 +5,9 @@
 
 From Coq Require Import List BinInt BinNat Bool.
 From Sracert.Spec Require Import Graph Program.
-From Sracert.Check.Tables Require Import Maps Step Hashing Atoms Settle Paths Edges Trees.
-From Sracert.Check.Cubes Require Import Syntax Tries.
+From Sracert.Check.Data Require Import Prelude Sets.
+From Sracert.Check.Cubes Require Import Syntax.
+From Sracert.Check.Tables Require Import Step Atoms Paths Edges Trees.
 Import ListNotations.
 Local Open Scope lazy_bool_scope.
 
@@ -116,8 +117,7 @@ Definition at_root (c : compiled) (L : listing) (values : loc -> array N) (nodes
     (Nothing, map (fun n => Suspect (only (node_position n) states) (ways_of c values idle t n)) (rev' (nodes t)))).
 
 Definition ended_states (c : compiled) (L : listing) (t : tid) : set :=
-  select (fun k => match line_at c t k with Some (_, Stop Ended) => true | _ => false end)
-    (array_of (Snap 0%N []) (state_table L t)).
+  select (has_ended c t) (array_of (Snap 0%N []) (state_table L t)).
 
 (** What is known of one thread on a piece: its live states, without and with idle places. *)
 Record outlook := Outlook {

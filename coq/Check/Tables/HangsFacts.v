@@ -5,19 +5,13 @@
 
 From Coq Require Import List NArith ZArith Bool Relations Lia.
 From Sracert.Spec Require Import Graph Program Reachable.
-From Sracert.Check.Tables Require Import Maps MapsFacts Step Hashing HashingFacts Atoms Settle SettleFacts
-  Paths PathsFacts Edges EdgesFacts Simulation Trees TreesFacts Hangs.
-From Sracert.Check.Cubes Require Import Syntax Tries TriesFacts.
+From Sracert.Check.Data Require Import Prelude PreludeFacts Sets SetsFacts.
+From Sracert.Check.Tables Require Import Step StepFacts Atoms SettleFacts Paths PathsFacts Edges EdgesFacts Simulation
+  TreesFacts Hangs.
 Import ListNotations.
 
 Lemma item_positions {A} (table : list A) i a : nth_error table (N.to_nat i) = Some a -> item (positions table) i = i.
-Proof.
-  intros Ha. apply item_array_of. rewrite <- (N2Nat.id i) at 2. rewrite <- (N.add_0_l (N.of_nat _)).
-  revert Ha. generalize (N.to_nat i) as n, 0%N as k.
-  induction table as [|b table IH]; intros [|n] k Ha; try easy; cbn [number map nth_error fst].
-  - f_equal. lia.
-  - rewrite IH by assumption. f_equal. lia.
-Qed.
+Proof. intros Ha. apply item_array_of. now rewrite nth_error_map, nth_number, Ha, N2Nat.id. Qed.
 
 Lemma has_only i table j : has (only i table) j = true -> item table j = i.
 Proof.
@@ -201,9 +195,8 @@ Section Hangs.
     instr_at p t (q t) = Some (Stop Ended) -> has (ended_states c L t) (at_state t) = true.
   Proof.
     intros Hended. destruct (proj1 Hmatches t) as (k & Hk & Htracks). unfold ended_states.
-    rewrite has_select, (item_array_of _ _ _ _ Hk),
-      (near_fetch _ _ _ _ _ _ (tracks_stopped _ _ _ _ _ _ _ Htracks Hended)).
-    unfold instr_at in Hended. destruct (fetch p t (q t)) as [[mk i]|]; [|easy]. now injection Hended as ->.
+    rewrite has_select, (item_array_of _ _ _ _ Hk).
+    now apply (has_ended_spec _ _ _ _ (proj1 (tracks_stopped _ _ _ _ _ _ _ Htracks Hended))).
   Qed.
 
   Definition sound_outlook (o : outlook) : Prop :=

@@ -6,7 +6,8 @@
 
 From Coq Require Import List BinInt BinNat Bool.
 From Sracert.Spec Require Import Graph Program Reachable.
-From Sracert.Check.Tables Require Import Maps Eval Step.
+From Sracert.Check.Data Require Import Prelude Maps.
+From Sracert.Check.Tables Require Import Eval Step.
 
 Local Open Scope N_scope.
 
@@ -62,7 +63,7 @@ End Solve.
 Definition liveness := place -> reg -> bool.
 
 Definition solve_liveness (kept : N) (code : list (mark * instr)) : liveness :=
-  let '(solved, live) := solve kept (rev_append (number 0 code) nil) 64 Tip in
+  let '(solved, live) := solve kept (rev_append (number 0 code) nil) 64 Blank in
   if solved then fun at_place => N.testbit (N.lor kept (get_or kept live at_place))
   else fun _ _ => true.
 

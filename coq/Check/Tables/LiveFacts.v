@@ -2,8 +2,9 @@
     same to the property. *)
 
 From Coq Require Import List ZArith Bool Lia.
-From Sracert.Spec Require Import Graph Program Reachable.
-From Sracert.Check.Tables Require Import Maps MapsFacts Eval EvalFacts Step StepFacts Live.
+From Sracert.Spec Require Import Graph Program.
+From Sracert.Check.Data Require Import Prelude PreludeFacts Maps.
+From Sracert.Check.Tables Require Import Eval EvalFacts Step StepFacts Live.
 
 Definition agree (live : liveness) (a b : state) : Prop :=
   pc a = pc b /\ forall r, live (pc a) r = true -> regs a r = regs b r.
@@ -167,7 +168,7 @@ Qed.
 Theorem live_registers_preserved m p bad t : preserved p t (live_registers m p bad t).
 Proof.
   unfold live_registers, solve_liveness. generalize 64. intros depth.
-  destruct (solve _ _ depth Tip) as [[|] live] eqn:Hsolved.
+  destruct (solve _ _ depth Blank) as [[|] live] eqn:Hsolved.
   - eapply rules_preserved, solve_stable, Hsolved.
   - apply all_live_preserved.
 Qed.
@@ -176,7 +177,7 @@ Lemma watched_live m p bad t e r at_place :
   In e (watched m p bad) -> In (Reg t r) (variables e) -> live_registers m p bad t at_place r = true.
 Proof.
   intros He Hr. unfold live_registers, solve_liveness. generalize 64. intros depth.
-  destruct (solve _ _ depth Tip) as [[|] live]; [|reflexivity].
+  destruct (solve _ _ depth Blank) as [[|] live]; [|reflexivity].
   rewrite N.lor_spec. apply orb_true_iff. left. apply mask_of_spec, in_flat_map. exists (Reg t r).
   rewrite Nat.eqb_refl. split; [|now left].
   induction (watched m p bad) as [|e' es IH]; [easy|]. cbn. rewrite variables_onto_app.

@@ -1,8 +1,8 @@
 (** Following every path of a stride, with a location's table standing in for memory. *)
 
 From Coq Require Import List BinInt BinNat Bool.
-From Sracert.Spec Require Import Graph Program Reachable.
-From Sracert.Check.Tables Require Import Maps Step Settle.
+From Sracert.Spec Require Import Graph Reachable.
+From Sracert.Check.Tables Require Import Step.
 Import ListNotations.
 
 (** Lists by location are kept in rising order, so that equal labels are equal lists. *)

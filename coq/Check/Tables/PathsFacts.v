@@ -2,7 +2,7 @@
 
 From Coq Require Import List ZArith Bool.
 From Sracert.Spec Require Import Graph Program Reachable.
-From Sracert.Check.Tables Require Import Step StepFacts Settle SettleFacts Paths.
+From Sracert.Check.Tables Require Import Step StepFacts SettleFacts Paths.
 Import ListNotations.
 
 Lemma in_insert {A} x (a : A) l entry : In entry (insert x a l) <-> (x, a) = entry \/ In entry l.

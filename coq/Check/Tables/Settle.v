@@ -5,21 +5,15 @@
 
 From Coq Require Import List BinInt BinNat Bool.
 From Sracert.Spec Require Import Graph Program Reachable.
-From Sracert.Check.Cubes Require Import Tries.
-From Sracert.Check.Tables Require Import Maps Eval Step Live Atoms.
+From Sracert.Check.Data Require Import Prelude Maps.
+From Sracert.Check.Tables Require Import Eval Step Live Atoms.
 Import ListNotations.
 Local Open Scope lazy_bool_scope.
 
-Definition stride_limit : nat := N.to_nat 10000.
+Definition stride_limit : nat := N.to_nat stretch_steps.
 Definition settle_limit : nat := N.to_nat 1000.
 
 Definition is_weak (m : model) : bool := match m with SC => false | _ => true end.
-
-Definition mark_of (c : compiled) (t : tid) (k : snapshot) : mark :=
-  match line_at c t k with Some (mk, _) => mk | None => Unmarked end.
-
-Definition is_inside (m : model) (c : compiled) (t : tid) (k : snapshot) : bool :=
-  match m with SC => match mark_of c t k with Inner => true | _ => false end | _ => false end.
 
 (** The end of the stride from [k], if it runs only assignments and branches. *)
 Fixpoint silent_stride (m : model) (c : compiled) (t : tid) (fuel : nat) (k : snapshot) : option snapshot :=
@@ -45,16 +39,6 @@ Definition same_atoms (c : compiled) (es : list (expr observable)) (a b : snapsh
     worked out once for each place, and only those that are not 0 are kept. *)
 Definition names_only_place (e : expr observable) : bool :=
   all (fun o => match o with Pc _ => true | _ => false end) (variables e).
-
-Fixpoint all_some {A B} (f : A -> option B) (l : list A) : option (list B) :=
-  match l with
-  | [] => Some []
-  | a :: l =>
-      match f a with
-      | Some b => match all_some f l with Some bs => Some (b :: bs) | None => None end
-      | None => None
-      end
-  end.
 
 Definition signature (c : compiled) (es : list (expr observable)) (at_place : place) : option (list (N * Z)) :=
   let z := Z.of_N at_place in option_map (sparse 0%N) (all_some (eval64 (lookup_tries c) (fun _ => z)) es).

@@ -6,9 +6,8 @@
 
 From Coq Require Import List NArith ZArith Bool.
 From Sracert.Spec Require Import Graph Program Reachable.
-From Sracert.Check.Cubes Require Import Tries TriesFacts.
-From Sracert.Check.Tables Require Import
-  Maps MapsFacts Eval EvalFacts Step StepFacts Live LiveFacts Atoms AtomsFacts Settle.
+From Sracert.Check.Data Require Import Prelude PreludeFacts MapsFacts.
+From Sracert.Check.Tables Require Import Eval EvalFacts Step StepFacts Live LiveFacts Atoms AtomsFacts Settle.
 Import ListNotations.
 
 Lemma stride_limit_positive : exists n, stride_limit = S n.
@@ -16,35 +15,9 @@ Proof. exact (Pos2Nat.is_succ 10000). Qed.
 
 Global Opaque stride_limit settle_limit.
 
-Lemma all_some_spec {A B} (f : A -> option B) l : forall bs, all_some f l = Some bs -> map f l = map Some bs.
-Proof.
-  induction l as [|a l IH]; cbn; intros bs; [now intros [= <-]|].
-  destruct (f a); [|easy]. destruct (all_some f l); [|easy]. intros [= <-]. cbn. f_equal. auto.
-Qed.
-
-Lemma all_some_in {A B} (f : A -> option B) l bs b :
-  all_some f l = Some bs -> In b bs <-> exists a, f a = Some b /\ In a l.
-Proof.
-  intros Hbs%all_some_spec. rewrite <- in_map_iff, Hbs, in_map_iff.
-  split; [eauto|now intros (b' & [= ->] & Hb)].
-Qed.
-
-Lemma all_some_nth {A B} (f : A -> option B) l bs i a default :
-  all_some f l = Some bs -> nth_error l i = Some a -> f a = Some (nth i bs default).
-Proof.
-  intros Hbs%all_some_spec Ha%(map_nth_error f). rewrite Hbs, nth_error_map in Ha.
-  destruct (nth_error bs i) eqn:Hb; [|easy]. rewrite (nth_error_nth _ _ _ Hb). now injection Ha.
-Qed.
-
 Lemma memo_places_same {A B} (code : list A) (f : place -> B) at_place : memo_places code f at_place = f at_place.
 Proof.
-  unfold memo_places. rewrite get_index, nth_error_map.
-  enough (Hnumber : forall i k line, nth_error (number k code) i = Some line -> fst line = (k + N.of_nat i)%N).
-  { destruct (nth_error _ _) eqn:Hline; [|reflexivity]. apply Hnumber in Hline. rewrite N2Nat.id in Hline.
-    exact (f_equal f Hline). }
-  induction code as [|a code IH]; intros [|i] k line; cbn [number nth_error]; try easy.
-  - intros [= <-]. now rewrite N.add_0_r.
-  - intros ->%IH. now rewrite Nat2N.inj_succ, N.add_succ_comm.
+  unfold memo_places. rewrite get_index, nth_error_map, nth_number, N2Nat.id. now destruct (nth_error code _).
 Qed.
 
 Section Thread.
@@ -65,10 +38,7 @@ Section Thread.
   Proof. intros [Hpc _]. now apply line_at_fetch. Qed.
 
   Lemma near_inside k s : near k s -> is_inside m c t k = true <-> inside m p t s.
-  Proof.
-    intros Hs. unfold is_inside, inside, mark_of, mark_at. rewrite (near_fetch _ _ Hs).
-    destruct m, (fetch p t s) as [[[] i]|]; now split.
-  Qed.
+  Proof. intros [Hpc _]. now apply is_inside_spec. Qed.
 
   Lemma near_step k s l s' : near k s -> step p t s l s' ->
     (exists k', yields (effect_at c t k) l k' /\ near k' s') \/ faults (effect_at c t k) l.

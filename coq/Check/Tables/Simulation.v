@@ -6,9 +6,10 @@
 
 From Coq Require Import List NArith ZArith Bool.
 From Sracert.Spec Require Import Graph Program Reachable.
-From Sracert.Theory Require Import Views ViewsFacts ViewsComplete.
-From Sracert.Check.Cubes Require Import Syntax Tries TriesFacts Semantics.
-From Sracert.Check.Tables Require Import Step Settle SettleFacts Paths PathsFacts Edges EdgesFacts.
+From Sracert.Theory Require Import Views Programs.
+From Sracert.Check.Data Require Import Prelude PreludeFacts.
+From Sracert.Check.Cubes Require Import Syntax Semantics.
+From Sracert.Check.Tables Require Import Settle SettleFacts Paths PathsFacts Edges EdgesFacts.
 Import ListNotations.
 
 Section Simulation.

@@ -1,8 +1,10 @@
 (** Thread states as data, and what their next instruction does, in 64 bits. *)
 
-From Coq Require Import List BinInt BinNat.
-From Sracert.Spec Require Import Graph Program.
-From Sracert.Check.Tables Require Import Maps Eval.
+From Coq Require Import List BinInt BinNat Bool.
+From Sracert.Spec Require Import Graph Program Reachable.
+From Sracert.Check.Data Require Import Prelude Maps.
+From Sracert.Check.Tables Require Import Eval.
+Local Open Scope lazy_bool_scope.
 
 (** A register that is not listed is 0. The functions here keep the list in rising order. *)
 Record snapshot := Snap { snap_pc : place; snap_regs : list (reg * Z) }.
@@ -55,7 +57,7 @@ Definition compile (p : program) : compiled := {|
 |}.
 
 Definition line_at (c : compiled) (t : tid) (k : snapshot) : option (mark * instr) :=
-  get (nth t (code_tries c) Tip) (snap_pc k).
+  get (nth t (code_tries c) Blank) (snap_pc k).
 
 Definition compute64 (c : compiled) (k : snapshot) (e : expr reg) : option Z :=
   eval64 (lookup_tries c) (get_reg (snap_regs k)) e.
@@ -127,3 +129,29 @@ Definition accessed (c : compiled) (k : snapshot) (i : instr) : option loc :=
 
 (** The state that a snapshot stands for. *)
 Definition restore (k : snapshot) : state := {| pc := snap_pc k; regs := get_reg (snap_regs k) |}.
+
+(** * What both checkers ask of the next instruction *)
+
+(** How many instructions an atomic stretch may run. *)
+Definition stretch_steps : N := 10000.
+
+Definition mark_of (c : compiled) (t : tid) (k : snapshot) : mark :=
+  match line_at c t k with Some (mk, _) => mk | None => Unmarked end.
+
+Definition is_inside (m : model) (c : compiled) (t : tid) (k : snapshot) : bool :=
+  match m with SC => match mark_of c t k with Inner => true | _ => false end | _ => false end.
+
+Definition has_ended (c : compiled) (t : tid) (k : snapshot) : bool :=
+  match line_at c t k with Some (_, Stop Ended) => true | _ => false end.
+
+Definition is_store (i : instr) : bool := match i with Store _ _ => true | _ => false end.
+
+Definition race_counts (p : program) (bad : property) (i : instr) (x : loc) : bool :=
+  (write_races bad &&& is_store i) ||| (data_races bad &&& any (Nat.eqb x) (plain p)).
+
+(** The location that [t] is about to access, if a race there counts. *)
+Definition race_site (p : program) (bad : property) (c : compiled) (t : tid) (k : snapshot) : list loc :=
+  match line_at c t k with
+  | Some (_, i) => match accessed c k i with Some x => if race_counts p bad i x then x :: nil else nil | None => nil end
+  | None => nil
+  end.

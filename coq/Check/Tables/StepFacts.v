@@ -1,8 +1,9 @@
 (** [effect_at] against the specification's [step], both ways. *)
 
 From Coq Require Import List ZArith Lia.
-From Sracert.Spec Require Import Graph Program.
-From Sracert.Check.Tables Require Import Maps MapsFacts Eval EvalFacts Step.
+From Sracert.Spec Require Import Graph Program Reachable.
+From Sracert.Check.Data Require Import Maps MapsFacts.
+From Sracert.Check.Tables Require Import EvalFacts Step.
 
 (** Snapshot [k] stands for state [s]. *)
 Definition stands (k : snapshot) (s : state) : Prop :=
@@ -73,8 +74,21 @@ Proof. now split. Qed.
 Lemma line_at_fetch p t k s : pc s = snap_pc k -> line_at (compile p) t k = fetch p t s.
 Proof.
   intros Hpc. unfold line_at, fetch. cbn [compile code_tries].
-  change (@Tip (mark * instr)) with (index (@nil (mark * instr))).
+  change (@Blank (option (mark * instr))) with (index (@nil (mark * instr))).
   now rewrite map_nth, get_index, Hpc.
+Qed.
+
+Lemma is_inside_spec m p t k s : pc s = snap_pc k -> is_inside m (compile p) t k = true <-> inside m p t s.
+Proof.
+  intros Hpc. unfold is_inside, inside, mark_of, mark_at. rewrite (line_at_fetch _ _ _ _ Hpc).
+  destruct m, (fetch p t s) as [[[] i]|]; now split.
+Qed.
+
+Lemma has_ended_spec p t k s :
+  pc s = snap_pc k -> has_ended (compile p) t k = true <-> instr_at p t s = Some (Stop Ended).
+Proof.
+  intros Hpc. unfold has_ended, instr_at. rewrite (line_at_fetch _ _ _ _ Hpc).
+  now destruct (fetch p t s) as [[mk [| | | | | |[]]]|].
 Qed.
 
 Lemma compute64_sound p k s e v : stands k s -> compute64 (compile p) k e = Some v -> compute p s e = v.

@@ -5,9 +5,10 @@
 
 From Coq Require Import List NArith ZArith Bool.
 From Sracert.Spec Require Import Graph Program Reachable.
-From Sracert.Theory Require Import Views ViewsFacts ViewsComplete.
+From Sracert.Theory Require Import Views ViewsFacts Programs.
+From Sracert.Check.Data Require Import Prelude.
 From Sracert.Check.Cubes Require Import Syntax Semantics Runs.
-From Sracert.Check.Tables Require Import Step StepFacts Settle SettleFacts Paths PathsFacts Edges EdgesFacts Simulation.
+From Sracert.Check.Tables Require Import Step StepFacts SettleFacts Paths Edges EdgesFacts Simulation.
 Import ListNotations.
 
 Section Mirrors.

@@ -1,12 +1,21 @@
-(** Tries behave as maps, and [index] as [nth_error]. *)
+(** Stores and tries behave as maps, and [index] as [nth_error]. *)
 
 From Coq Require Import List NArith Lia.
-From Sracert.Check.Tables Require Import Maps.
+From Sracert.Check.Data Require Import Maps.
+Import ListNotations.
 
-Lemma get_put_pos {A} (a : A) k : forall m j,
-  get_pos (put_pos m k a) j = if Pos.eqb j k then Some a else get_pos m j.
+Lemma get_put_pos {A} (default a : A) k : forall s j,
+  get_pos default (put_pos default s k a) j = if Pos.eqb j k then a else get_pos default s j.
 Proof.
-  induction k as [k IH|k IH|]; intros [|even here odd] [j|j|]; cbn; rewrite ?IH; reflexivity.
+  induction k as [k IH|k IH|]; intros [|zero here one] [j|j|]; simpl; now rewrite ?IH.
+Qed.
+
+Lemma in_buckets {A} (hash : A -> positive) l k a : In a (get_pos [] (buckets hash l) k) -> In a l.
+Proof.
+  unfold buckets. revert k. induction l as [|b l IH] using rev_ind; intros k.
+  - easy.
+  - rewrite fold_left_app, in_app_iff. cbn [fold_left]. rewrite get_put_pos.
+    destruct (Pos.eqb k (hash b)); simpl; intuition eauto.
 Qed.
 
 Lemma get_put {A} (m : trie A) k a j : get (put m k a) j = if N.eqb j k then Some a else get m j.
@@ -17,7 +26,7 @@ Proof.
     apply (f_equal Pos.pred_N) in He. now rewrite !N.pos_pred_succ in He.
 Qed.
 
-Lemma get_tip {A} k : get (@Tip A) k = None.
+Lemma get_blank {A} k : @get A Blank k = None.
 Proof. reflexivity. Qed.
 
 Lemma put_all_snoc {A} (a : A) l : forall m k,
@@ -43,22 +52,3 @@ Qed.
 
 Lemma get_or_index {A} (default : A) l k : get_or default (index l) k = nth (N.to_nat k) l default.
 Proof. unfold get_or. rewrite get_index. apply nth_default_eq. Qed.
-
-Lemma in_number_from {A} (l : list A) : forall k j a,
-  In (j, a) (number k l) <-> exists i, j = (k + N.of_nat i)%N /\ nth_error l i = Some a.
-Proof.
-  induction l as [|b l IH]; intros k j a; cbn [number In].
-  - split; [easy|]. now intros ([|i] & _ & Hi).
-  - rewrite IH. split.
-    + intros [[= <- <-]|(i & -> & Hi)]; [exists 0|exists (S i)]; split; auto; lia.
-    + intros ([|i] & -> & Hi).
-      * left. injection Hi as <-. f_equal. lia.
-      * right. exists i. split; [lia|exact Hi].
-Qed.
-
-Lemma in_number {A} (l : list A) j a : In (j, a) (number 0 l) <-> nth_error l (N.to_nat j) = Some a.
-Proof.
-  rewrite in_number_from. split.
-  - intros (i & -> & Hi). now rewrite N.add_0_l, Nat2N.id.
-  - intros Hj. exists (N.to_nat j). split; [lia|exact Hj].
-Qed.

@@ -1,31 +1,8 @@
-(** What the operations of [Tries] compute. *)
+(** What the operations of [Sets] compute. *)
 
 From Coq Require Import List NArith Arith Bool Lia.
-From Sracert.Check.Cubes Require Import Tries.
+From Sracert.Check.Data Require Import PreludeFacts Sets.
 Import ListNotations.
-
-Lemma all_spec {A} (f : A -> bool) l : all f l = true <-> forall a, In a l -> f a = true.
-Proof. exact (forallb_forall f l). Qed.
-
-Lemma any_spec {A} (f : A -> bool) l : any f l = true <-> exists a, In a l /\ f a = true.
-Proof. exact (existsb_exists f l). Qed.
-
-Lemma both (a b : bool) : (if a then b else false) = true <-> a = true /\ b = true.
-Proof. exact (andb_true_iff a b). Qed.
-
-Lemma one_of (a b : bool) : (if a then true else b) = true <-> a = true \/ b = true.
-Proof. exact (orb_true_iff a b). Qed.
-
-Lemma force_delay {A} (f : unit -> A) : force (delay f) = f tt.
-Proof. reflexivity. Qed.
-
-Lemma in_numbered {A} (l : list (list A)) i a : In a (nth i l []) -> In (i, nth i l []) (numbered l).
-Proof.
-  intros Ha. destruct (le_lt_dec (length l) i) as [Hi|Hi]; [now rewrite nth_overflow in Ha|].
-  replace (i, nth i l []) with (nth i (numbered l) (0, [])); unfold numbered.
-  - apply nth_In. now rewrite combine_length, seq_length, Nat.min_id.
-  - now rewrite combine_nth, seq_nth by (rewrite ?seq_length; trivial).
-Qed.
 
 (** * Arrays *)
 
@@ -160,23 +137,4 @@ Proof.
     destruct edges as [|e edges]; [easy|]. cbn [fan_of].
     destruct targets; [easy| |rewrite has_Fork in Hj]; cbn [sources all_sources];
       rewrite has_union, orb_true_iff, ?Hall; destruct (N.odd j); eauto.
-Qed.
-
-(** * Maps *)
-
-Lemma get_blank {A} (default : A) k : get default Blank k = default.
-Proof. now destruct k. Qed.
-
-Lemma get_put {A} (default a : A) k : forall s j,
-  get default (put default s k a) j = if Pos.eqb j k then a else get default s j.
-Proof.
-  induction k as [k IH|k IH|]; intros [|zero here one] [j|j|]; simpl; now rewrite ?IH, ?get_blank.
-Qed.
-
-Lemma in_buckets {A} (hash : A -> positive) l k a : In a (get [] (buckets hash l) k) -> In a l.
-Proof.
-  unfold buckets. revert k. induction l as [|b l IH] using rev_ind; intros k.
-  - simpl. now rewrite get_blank.
-  - rewrite fold_left_app, in_app_iff. cbn [fold_left]. rewrite get_put.
-    destruct (Pos.eqb k (hash b)); simpl; intuition eauto.
 Qed.

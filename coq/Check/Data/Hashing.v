@@ -4,14 +4,8 @@
     keys that collide are told apart by their equality test. *)
 
 From Coq Require Import List BinInt BinNat.
-From Sracert.Check.Cubes Require Import Tries.
-From Sracert.Check.Tables Require Import Maps.
+From Sracert.Check.Data Require Import Prelude Maps.
 Import ListNotations.
-
-(** [f], with its values below [n] remembered. *)
-Definition memo {A} (n : nat) (f : nat -> A) : nat -> A :=
-  let known := map (fun i => delay (fun _ => f i)) (seq 0 n) in
-  fun i => match nth_error known i with Some a => force a | None => f i end.
 
 Fixpoint mix_pos (p h : positive) : positive :=
   match p with xH => xI h | xO p => xO (mix_pos p h) | xI p => xI (mix_pos p h) end.
@@ -21,34 +15,16 @@ Definition mix_nat (n : nat) : positive -> positive := mix_N (N.of_nat n).
 Definition mix_option {A} (mix : A -> positive -> positive) (o : option A) (h : positive) : positive :=
   match o with Some a => xI (mix a h) | None => xO h end.
 
-Definition option_eqb {A} (eqb : A -> A -> bool) (a b : option A) : bool :=
-  match a, b with Some a, Some b => eqb a b | None, None => true | _, _ => false end.
-
-Definition list_eqb {A} (eqb : A -> A -> bool) : list A -> list A -> bool :=
-  fix go a b :=
-    match a, b with
-    | [], [] => true
-    | x :: a, y :: b => if eqb x y then go a b else false
-    | _, _ => false
-    end.
-
-Fixpoint contents {A} (m : trie (list A)) (rest : list A) : list A :=
-  match m with
-  | Tip => rest
-  | Fork even (Some here) odd => contents even (here ++ contents odd rest)
-  | Fork even None odd => contents even (contents odd rest)
-  end.
+Fixpoint contents {A} (m : store (list A)) (rest : list A) : list A :=
+  match m with Blank => rest | Node zero here one => contents zero (here ++ contents one rest) end.
 
 Section Keyed.
   Context {K : Type} (hash : K -> positive) (eqb : K -> K -> bool).
 
-  Definition bucket {A} (m : trie (list A)) (h : positive) : list A :=
-    match get_pos m h with Some l => l | None => [] end.
-
   (** The position of an entry of [l]. Apply it to [l] once. *)
   Definition position (l : list K) : K -> option N :=
     let table := buckets (fun entry => hash (snd entry)) (number 0 l) in
-    fun k => option_map fst (find (fun entry => eqb k (snd entry)) (Tries.get [] table (hash k))).
+    fun k => option_map fst (find (fun entry => eqb k (snd entry)) (get_pos [] table (hash k))).
 
   Fixpoint enlist {V} (k : K) (v : V) (groups : list (K * list V)) : list (K * list V) :=
     match groups with
@@ -56,11 +32,11 @@ Section Keyed.
     | (j, vs) as group :: groups => if eqb k j then (j, v :: vs) :: groups else group :: enlist k v groups
     end.
 
-  Definition file {V} (m : trie (list (K * list V))) (entry : K * V) : trie (list (K * list V)) :=
-    let h := hash (fst entry) in put_pos m h (enlist (fst entry) (snd entry) (bucket m h)).
+  Definition file {V} (m : store (list (K * list V))) (entry : K * V) : store (list (K * list V)) :=
+    let h := hash (fst entry) in put_pos [] m h (enlist (fst entry) (snd entry) (get_pos [] m h)).
 
   (** Each key of [l], once, with all its values. *)
-  Definition gather {V} (l : list (K * V)) : list (K * list V) := contents (fold_left file l Tip) [].
+  Definition gather {V} (l : list (K * V)) : list (K * list V) := contents (fold_left file l Blank) [].
 End Keyed.
 
 (** [l] is not empty, and [where_is] finds each entry at its own position, so none is repeated. *)

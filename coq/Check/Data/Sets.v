@@ -1,4 +1,4 @@
-(** The data structures of the checker, chosen for speed under [vm_compute].
+(** Arrays, and sets of their indices, chosen for speed under [vm_compute].
 
     An operation on a bit mask costs a step for each bit. So sets of table
     entries are tries instead, which branch on the lowest bit of an index until
@@ -8,25 +8,6 @@
 From Coq Require Import List NArith Bool.
 Import ListNotations.
 Local Open Scope lazy_bool_scope.
-
-(** * Evaluation order
-
-    The virtual machine is strict, so [forallb] and [existsb] never stop early. These do. *)
-
-Definition all {A} (f : A -> bool) : list A -> bool :=
-  fix all l := match l with [] => true | a :: l => f a &&& all l end.
-
-Definition any {A} (f : A -> bool) : list A -> bool :=
-  fix any l := match l with [] => false | a :: l => f a ||| any l end.
-
-(** It runs a cofixpoint on first use, and remembers the result. *)
-CoInductive delayed (A : Type) := Ready (a : A).
-Arguments Ready {A}.
-
-Definition delay {A} (f : unit -> A) : delayed A := cofix result := Ready (f tt).
-Definition force {A} (d : delayed A) : A := match d with Ready a => a end.
-
-Definition numbered {A} (l : list A) : list (nat * A) := combine (seq 0 (length l)) l.
 
 (** * Arrays *)
 
@@ -183,31 +164,3 @@ Fixpoint sources (f : fan) (targets : set) : set :=
   | Everything => all_sources f
   | Fork t0 t1 => match f with Tip s => s | Spread _ f0 f1 => union (sources f0 t0) (sources f1 t1) end
   end.
-
-(** * Maps, in which a key that was never put has a default *)
-
-Inductive store (A : Type) := Blank | Node (zero : store A) (here : A) (one : store A).
-Arguments Blank {A}.
-Arguments Node {A}.
-
-Definition get {A} (default : A) : store A -> positive -> A :=
-  fix get s k {struct k} :=
-    match s with
-    | Blank => default
-    | Node zero here one => match k with xH => here | xO k => get zero k | xI k => get one k end
-    end.
-
-Definition put {A} (default : A) : store A -> positive -> A -> store A :=
-  fix put s k a {struct k} :=
-    match s, k with
-    | Blank, xH => Node Blank a Blank
-    | Blank, xO k => Node (put Blank k a) default Blank
-    | Blank, xI k => Node Blank default (put Blank k a)
-    | Node zero _ one, xH => Node zero a one
-    | Node zero here one, xO k => Node (put zero k a) here one
-    | Node zero here one, xI k => Node zero here (put one k a)
-    end.
-
-(** A hash table. *)
-Definition buckets {A} (hash : A -> positive) (l : list A) : store (list A) :=
-  fold_left (fun s a => let k := hash a in put [] s k (a :: get [] s k)) l Blank.
