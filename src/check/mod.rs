@@ -8,7 +8,7 @@ mod spin;
 mod tests;
 mod witness;
 
-pub use spin::find_hang;
+pub use spin::{find_hang, find_hang_at};
 pub use witness::violation;
 
 use crate::certificate::{Certificate, Evidence, Proof};

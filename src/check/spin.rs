@@ -4,13 +4,15 @@ use rustc_hash::FxHashSet;
 
 use crate::limits::{Budget, Limit};
 use crate::machine::{Run, Spin};
-use crate::program::{Ending, Instr, Mark, Snapshot, Tid};
+use crate::program::{Ending, Instr, Loc, Mark, Snapshot, State, Tid};
 use crate::tables::{Strides, Table};
+
+type Latest<'a> = &'a dyn Fn(Loc) -> Option<i64>;
 
 /// The cleaned states that one stride from `from` leads to, or `None` if the thread is not stuck there.
 fn spin_once(
     strides: &Strides,
-    run: &Run,
+    latest: Latest<'_>,
     thread: Tid,
     from: &Snapshot,
     budget: &Budget,
@@ -19,22 +21,16 @@ fn spin_once(
     let Some(line) = strides.program.threads[thread.index()].code.get(from.place.index()) else { return Ok(None) };
     let mut stuck = !matches!(line.instr, Instr::Stop(_));
     let mut next = Vec::new();
-    strides.each_path(
-        thread,
-        strides.restore(thread, from),
-        budget,
-        |loc| run.latest(loc),
-        |path| {
-            stuck &= path.quiet && !path.faults && line.mark != Mark::Progress;
-            next.push(strides.liveness.clean(thread, &path.state));
-            Ok::<(), Limit>(())
-        },
-    )?;
+    strides.each_path(thread, strides.restore(thread, from), budget, latest, |path| {
+        stuck &= path.quiet && !path.faults && line.mark != Mark::Progress;
+        next.push(strides.liveness.clean(thread, &path.state));
+        Ok::<(), Limit>(())
+    })?;
     Ok(stuck.then_some(next))
 }
 
-fn ended(strides: &Strides, run: &Run, thread: Tid) -> bool {
-    strides.program.line(thread, run.states[thread.index()].place).instr == Instr::Stop(Ending::Ended)
+fn ended(strides: &Strides, states: &[State], thread: Tid) -> bool {
+    strides.program.line(thread, states[thread.index()].place).instr == Instr::Stop(Ending::Ended)
 }
 
 fn idles(strides: &Strides, thread: Tid, states: &[Snapshot]) -> bool {
@@ -44,14 +40,14 @@ fn idles(strides: &Strides, thread: Tid, states: &[Snapshot]) -> bool {
 /// Whether `spins` shows that `run` ends in a hang.
 pub fn shows_hang(strides: &Strides, run: &Run, spins: &[Spin], budget: &Budget) -> Result<bool, Limit> {
     let mut waits = false;
-    for thread in strides.program.tids().filter(|&thread| !ended(strides, run, thread)) {
+    for thread in strides.program.tids().filter(|&thread| !ended(strides, &run.states, thread)) {
         let Some((_, states)) = spins.iter().find(|(owner, _)| *owner == thread) else { return Ok(false) };
         let listed: FxHashSet<&Snapshot> = states.iter().collect();
         if !listed.contains(&strides.liveness.clean(thread, &run.states[thread.index()])) {
             return Ok(false);
         }
         for state in states {
-            let next = spin_once(strides, run, thread, state, budget)?;
+            let next = spin_once(strides, &|loc| run.latest(loc), thread, state, budget)?;
             if !next.is_some_and(|next| next.iter().all(|state| listed.contains(state))) {
                 return Ok(false);
             }
@@ -66,12 +62,22 @@ const SPIN_STATES: usize = 1 << 20;
 
 /// The `spins` of a witness for `run`, if it ends in a hang.
 pub fn find_hang(strides: &Strides, run: &Run, budget: &Budget) -> Result<Option<Vec<Spin>>, Limit> {
+    find_hang_at(strides, &run.states, &|loc| run.latest(loc), budget)
+}
+
+/// The same for any run that leaves the threads in the states `last`.
+pub fn find_hang_at(
+    strides: &Strides,
+    last: &[State],
+    latest: Latest<'_>,
+    budget: &Budget,
+) -> Result<Option<Vec<Spin>>, Limit> {
     let mut spins = Vec::new();
-    for thread in strides.program.tids().filter(|&thread| !ended(strides, run, thread)) {
-        let mut states = Table::from_iter([strides.liveness.clean(thread, &run.states[thread.index()])]);
+    for thread in strides.program.tids().filter(|&thread| !ended(strides, last, thread)) {
+        let mut states = Table::from_iter([strides.liveness.clean(thread, &last[thread.index()])]);
         let mut done = 0;
         while let Some(state) = states.get_index(done) {
-            match spin_once(strides, run, thread, state, budget)? {
+            match spin_once(strides, latest, thread, state, budget)? {
                 Some(next) if done < SPIN_STATES => states.extend(next),
                 _ => return Ok(None),
             }

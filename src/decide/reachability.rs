@@ -20,7 +20,7 @@ pub enum Finding {
         basis: Box<Basis>,
         symmetry: usize,
     },
-    /// The forward search saw every state that RA reaches, and none is bad. No certificate can say so.
+    /// The forward search covered every state that RA reaches, and none is bad. No certificate can say so.
     Explored,
 }
 
@@ -70,7 +70,7 @@ pub fn under_ra(
     if let Ok(Answer::Reachable(witness)) = under_sra {
         return Ok(Finding::Reachable(witness));
     }
-    let limit = match forward::search(program, Model::Ra, property, effort, budget) {
+    let limit = match explore(program, property, effort, budget) {
         Ok(Outcome::Reachable(witness)) => return Ok(Finding::Reachable(witness)),
         Ok(Outcome::Exhausted) => return Ok(Finding::Explored),
         Ok(Outcome::Bounded) => None,
@@ -79,4 +79,16 @@ pub fn under_ra(
     };
     // If SRA had no answer either, removing the race would not help.
     Err(under_sra.map_or_else(Doubt::Search, |_| Doubt::Racy(race, limit)))
+}
+
+/// Most searches end at once, and most of the others never do, so the summary has its turn between the two.
+fn explore(program: &Program, property: &Property, effort: Effort, budget: &Budget) -> Result<Outcome, Unknown> {
+    let search = |effort| forward::search(program, Model::Ra, property, effort, budget);
+    match search(effort.min(Effort::Brief))? {
+        Outcome::Bounded if forward::excludes(program, property, effort.min(Effort::Moderate), budget)? => {
+            Ok(Outcome::Exhausted)
+        }
+        Outcome::Bounded if effort > Effort::Brief => search(effort),
+        outcome => Ok(outcome),
+    }
 }

@@ -162,7 +162,7 @@ impl Report {
     fn basis(&mut self) {
         let Some(cubes) = self.record.cubes else {
             let reason = "the program has a write/write race, so no certificate can show this under RA: \
-                          it rests on a forward search that visited every reachable state";
+                          it rests on a forward search that covered every reachable state";
             self.text.plain(" (").styled(style::WARY, "uncertified").line(")").line(format_args!("  {reason}"));
             self.record.reason = Some(reason.to_owned());
             return;

@@ -15,9 +15,9 @@ use crate::search::{Options, Unknown};
 struct Tally {
     safe: u64,
     fails: u64,
-    /// Safe, by a forward search of every state, and so with no certificate.
+    /// Safe by a forward search, and so with no certificate.
     explored: u64,
-    /// Racy, with more states than a forward search saw. Under RA such a program is meant to be `unknown`.
+    /// Racy, and left open by the forward search.
     racy: u64,
     out_of_time: u64,
 }
@@ -96,7 +96,8 @@ fn decide_under_every_model(count: u64) {
     assert_eq!(ra_with_exchanges.racy + ra_with_exchanges.explored, 0);
     for tally in [sc, sra, ra, ra_with_exchanges] {
         assert!(tally.safe > 0 && tally.fails > 0);
-        assert!(19 * tally.out_of_time <= tally.safe + tally.fails, "more than 5% ran out of time");
+        let decided = tally.safe + tally.fails + tally.explored;
+        assert!(19 * (tally.racy + tally.out_of_time) <= decided, "less than 95% is decided");
     }
 }
 

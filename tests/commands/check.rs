@@ -148,11 +148,22 @@ fn each_way_to_an_answer_under_ra() {
 }
 
 #[test]
-fn a_racy_program_with_endless_runs_is_unknown_under_ra() {
+fn a_racy_program_with_endless_runs_is_safe_but_uncertified_under_ra() {
     let text = "shared x = 0, y = 0;
+        thread W(i in 0..2) { loop { x := 1; y := 1; x := 2; a := y; } }
+        thread R { a := y; b := x; assert a == 0 || b != 0; }";
+    let desk = Desk::with(&[("a.sra", text)]);
+    let record = desk.run("check a.sra --model ra --json", 0).record();
+    assert_eq!(json!([record["verdict"], record["certified"]]), json!(["safe", false]));
+}
+
+#[test]
+fn a_racy_program_that_the_summary_blurs_is_unknown_under_ra() {
+    // The summary can't tell how often `z` goes back to 1.
+    let text = "shared x = 0, y = 0, z = 0;
         thread W(i in 0..2) { loop { x := i; y := i; x := 2; a := y; } }
-        thread R { a := x; b := y; }
-        never R.a == 3;";
+        thread V { z := 1; z := 2; z := 1; z := 2; z := 3; }
+        thread R { await z == 1; await z == 2; await z == 1; await z == 2; a := z; b := x; assert a != 1; }";
     let desk = Desk::with(&[("a.sra", text)]);
     let record = desk.run("check a.sra --model ra --json --memory 40", 3).record();
     assert_eq!(json!([record["cause"], record["race"]["kind"]]), json!(["race", "ww-race"]));

@@ -1,18 +1,26 @@
 //! Whether a world is bad.
 //!
-//! Invariant: a hang is only suspected here. The checker's own definition confirms it, on a run.
+//! Invariant: what counts as a hang is the checker's to say. The test here only spares it the plain cases.
 
 use rustc_hash::FxHashSet;
 
 use super::automaton::NodeId;
 use super::steps::{Gap, Stepper};
 use super::world::World;
-use crate::program::{Effect, Ending, Tid};
+use crate::check;
+use crate::limits::{Budget, Limit};
+use crate::machine::Spin;
+use crate::program::{Effect, Ending, Loc, Tid};
 
 /// How many states a thread may spin through before the question of a hang is left open.
 const SPIN_STATES: usize = 10_000;
 
-pub fn violates_or_races(stepper: &mut Stepper<'_>, world: &World) -> bool {
+pub fn violates(stepper: &mut Stepper<'_>, world: &World) -> bool {
+    stepper.strides.property.clauses.iter().any(|clause| stepper.holds(world, clause))
+}
+
+/// `behind` tells whether a thread has yet to see the last write of a location.
+pub fn races(stepper: &Stepper<'_>, world: &World, behind: impl Fn(Tid, Loc) -> bool) -> bool {
     let (program, property) = (stepper.strides.program, stepper.strides.property);
     let races = |(thread, node): (Tid, &NodeId)| {
         let (loc, stores) = match stepper.node(thread, *node).effect {
@@ -20,16 +28,22 @@ pub fn violates_or_races(stepper: &mut Stepper<'_>, world: &World) -> bool {
             Ok(Effect::Store(loc, _)) => (loc, true),
             _ => return false,
         };
-        world.memory.behind(thread, loc)
-            && (property.write_races && stores || property.data_races && program.plain.contains(&loc))
+        behind(thread, loc) && (property.write_races && stores || property.data_races && program.plain.contains(&loc))
     };
     (property.data_races || property.write_races) && program.tids().zip(&world.threads).any(races)
-        || property.clauses.iter().any(|clause| stepper.holds(world, clause))
 }
 
-/// False if the world is no hang.
-pub fn may_hang(stepper: &mut Stepper<'_>, world: &World) -> bool {
-    !stepper.ended(world) && stepper.strides.program.tids().all(|thread| may_rest(stepper, world, thread))
+/// How the threads spin, if hangs count and this is one. Stale messages have no part in that.
+pub fn hang(stepper: &mut Stepper<'_>, world: &World, budget: &Budget) -> Result<Option<Vec<Spin>>, Limit> {
+    let threads = stepper.strides.program.tids();
+    if !stepper.strides.property.hangs
+        || stepper.ended(world)
+        || !threads.clone().all(|thread| may_rest(stepper, world, thread))
+    {
+        return Ok(None);
+    }
+    let states: Vec<_> = threads.map(|thread| stepper.strides.restore(thread, stepper.state(world, thread))).collect();
+    check::find_hang_at(&stepper.strides, &states, &|loc| world.memory.latest[loc.index()].value, budget)
 }
 
 /// False if `thread` has not ended, and on the latest values it can stop, store or change a value.

@@ -67,6 +67,6 @@ impl<'p> Query<'p> {
 
 impl Finals<'_> {
     pub fn witness(&mut self, state: Final) -> Result<Witness, Unknown> {
-        Ok(witness::build(&mut self.explorer, state.world)?.0)
+        witness::build(&mut self.explorer, state.world)
     }
 }

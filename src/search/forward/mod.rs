@@ -13,6 +13,7 @@ mod future;
 mod memory;
 mod reduction;
 mod steps;
+mod summary;
 #[cfg(test)]
 mod tests;
 mod witness;
@@ -21,9 +22,9 @@ mod world;
 use rustc_hash::FxHashSet;
 
 pub use finals::{Finals, Query};
+pub use summary::excludes;
 
 use super::Unknown;
-use crate::check;
 use crate::limits::Budget;
 use crate::machine::Witness;
 use crate::program::{Model, Program, Property};
@@ -32,7 +33,7 @@ use explorer::Explorer;
 use steps::{Gap, Stepper};
 
 /// When to give up. It counts work, not time, so that an answer does not depend on the machine.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Effort {
     /// A few milliseconds.
     Glance,
@@ -58,7 +59,7 @@ impl Effort {
 #[derive(Clone, Debug)]
 pub enum Outcome {
     Reachable(Witness),
-    /// Every reachable state was visited, and none is bad.
+    /// Every reachable state was covered, and none is bad.
     Exhausted,
     /// None of the states that were visited is bad, but there are more.
     Bounded,
@@ -79,17 +80,17 @@ pub fn search(
         if world.inside.is_some() {
             continue;
         }
-        if bad::violates_or_races(&mut explorer.stepper, &world) {
-            return Ok(Outcome::Reachable(witness::build(&mut explorer, index)?.0));
+        let stepper = &mut explorer.stepper;
+        if bad::races(stepper, &world, |thread, loc| world.memory.behind(thread, loc)) || bad::violates(stepper, &world)
+        {
+            return Ok(Outcome::Reachable(witness::build(&mut explorer, index)?));
         }
-        if property.hangs && bad::may_hang(&mut explorer.stepper, &world) {
-            let latest: Vec<_> = world.memory.latest.iter().map(|message| message.value).collect();
-            if no_hangs.insert((world.threads.clone(), latest)) {
-                let (witness, run) = witness::build(&mut explorer, index)?;
-                if let Some(spins) = check::find_hang(&explorer.stepper.strides, &run, budget)? {
-                    return Ok(Outcome::Reachable(Witness { spins, ..witness }));
-                }
-            }
+        let latest = || world.memory.latest.iter().map(|message| message.value).collect::<Vec<_>>();
+        if property.hangs
+            && no_hangs.insert((world.threads.clone(), latest()))
+            && let Some(spins) = bad::hang(stepper, &world, budget)?
+        {
+            return Ok(Outcome::Reachable(Witness { spins, ..witness::build(&mut explorer, index)? }));
         }
     }
     match explorer.stepper.gap {

@@ -9,7 +9,7 @@ use super::automaton::{Automaton, Edge, Node, NodeId};
 use super::future::{Locs, only};
 use super::memory::{Full, Interest, Memory, Message, Slot, View};
 use super::world::World;
-use crate::program::{Effect, Ending, Expr, Fault, Loc, Model, Observable, State, Tid};
+use crate::program::{Effect, Ending, Expr, Fault, Loc, Model, Observable, Snapshot, State, Tid};
 use crate::search::Unknown;
 use crate::tables::Strides;
 
@@ -18,6 +18,17 @@ pub struct Step {
     pub thread: Tid,
     pub action: Action,
     pub edge: Edge,
+}
+
+impl Step {
+    /// Where it writes, after which message, and what.
+    pub fn write(self) -> Option<(Loc, Slot, i64)> {
+        match self.action {
+            Action::Silent(_) => None,
+            Action::Read(loc, slot) => self.edge.written.map(|value| (loc, slot, value)),
+            Action::Store(loc, slot, value) => Some((loc, slot, value)),
+        }
+    }
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -79,11 +90,14 @@ impl<'p> Stepper<'p> {
         world.inside.is_none() && self.nodes(world).all(|node| node.effect == Ok(Effect::Stop(Ending::Ended)))
     }
 
+    pub fn state(&self, world: &World, thread: Tid) -> &Snapshot {
+        self.automata[thread.index()].state(world.threads[thread.index()])
+    }
+
     pub fn observe(&self, world: &World, observable: Observable) -> i64 {
-        let state = |thread: Tid| self.automata[thread.index()].state(world.threads[thread.index()]);
         match observable {
-            Observable::Pc(thread) => state(thread).place.0.into(),
-            Observable::Reg(thread, reg) => state(thread).register(reg),
+            Observable::Pc(thread) => self.state(world, thread).place.0.into(),
+            Observable::Reg(thread, reg) => self.state(world, thread).register(reg),
             Observable::Latest(loc) => world.memory.latest[loc.index()].value.unwrap_or(0),
             Observable::Written(loc) => world.memory.latest[loc.index()].value.is_some().into(),
         }
@@ -164,19 +178,14 @@ impl<'p> Stepper<'p> {
     }
 
     /// Takes `step`, and gives `tag` to any write. Returns false if the result is too large to hold.
-    pub fn take(&mut self, world: &mut World, Step { thread, action, edge }: Step, tag: u32) -> bool {
-        let write = match action {
-            Action::Silent(_) => None,
-            Action::Read(loc, slot) => {
-                world.memory.read(thread, loc, slot);
-                edge.written.map(|value| (loc, slot, value))
-            }
-            Action::Store(loc, slot, value) => {
-                world.raced |= self.remembers_races && world.memory.behind(thread, loc);
-                Some((loc, slot, value))
-            }
-        };
-        if let Some((loc, after, value)) = write {
+    pub fn take(&mut self, world: &mut World, step: Step, tag: u32) -> bool {
+        let Step { thread, action, edge } = step;
+        match action {
+            Action::Silent(_) => {}
+            Action::Read(loc, slot) => world.memory.read(thread, loc, slot),
+            Action::Store(loc, ..) => world.raced |= self.remembers_races && world.memory.behind(thread, loc),
+        }
+        if let Some((loc, after, value)) = step.write() {
             let new = Message { loc, value: Some(value), view: 0, open: true, tag };
             if let Err(Full) = world.memory.write(self.strides.model, thread, after, edge.written.is_some(), new) {
                 self.gap.get_or_insert(Gap::Bound);
@@ -189,7 +198,8 @@ impl<'p> Stepper<'p> {
         true
     }
 
-    fn reduce(&mut self, world: &mut World) {
+    /// Forgets what no thread of `world` can use.
+    pub fn reduce(&mut self, world: &mut World) {
         let write_races = self.strides.property.write_races || self.remembers_races && !world.raced;
         let interest = |Node { future, .. }| {
             let racy = (future.reads() | future.stores) & self.plain | if write_races { future.stores } else { 0 };

@@ -3,7 +3,10 @@
 use std::collections::BTreeMap;
 use std::time::Duration;
 
+use fastrand::Rng;
+
 use super::*;
+use crate::check;
 use crate::front::{Files, litmus};
 use crate::limits::Limit;
 use crate::machine::{Machine, Move, Run};
@@ -15,7 +18,7 @@ use crate::testing::seeds;
 const MODELS: [Model; 3] = [Model::Ra, Model::Sra, Model::Sc];
 
 /// Whether `property` is reachable, if the search can tell. The checker must accept its witness.
-fn verdict(program: &Program, model: Model, property: &Property, seed: u64) -> Option<bool> {
+pub fn verdict(program: &Program, model: Model, property: &Property, seed: u64) -> Option<bool> {
     let budget = Budget::unlimited();
     match search(program, model, property, Effort::Brief, &budget).unwrap() {
         Outcome::Reachable(witness) => {
@@ -95,7 +98,7 @@ fn agrees_with_interleaving_on_loops_and_stretches() {
 }
 
 /// A random run of the certificate's own machine, which forgets nothing.
-fn random_run(program: &Program, model: Model, rng: &mut fastrand::Rng) -> Run {
+fn random_run(program: &Program, model: Model, rng: &mut Rng) -> Run {
     let mut machine = Machine::new(program, model, 0).unwrap();
     let mut thread = Tid(0);
     for _ in 0..rng.usize(..120) {
@@ -123,29 +126,39 @@ fn random_run(program: &Program, model: Model, rng: &mut fastrand::Rng) -> Run {
     machine.into_run()
 }
 
+/// Holds at the end of a random run of `program`, and names each thread's place and some registers and locations.
+pub fn reached_at_random(generator: &mut Generator, program: &Program, model: Model, rng: &mut Rng) -> Property {
+    let (run, observed) = (random_run(program, model, rng), generator.observed(program));
+    let is_as_in_run = |what| {
+        let value = (0..).find(|&value| run.holds(program, &Expr::Var(what).equals(value)).unwrap());
+        Expr::Var(what).equals(value.unwrap())
+    };
+    let clauses = vec![Expr::all(program.tids().map(Observable::Pc).chain(observed).map(is_as_in_run))];
+    Property { clauses, ..Property::default() }
+}
+
 #[test]
 fn misses_no_state_of_a_long_random_run() {
     for seed in seeds(60) {
-        let (mut generator, mut rng) = (Generator::new(seed, Shape::LOOPING), fastrand::Rng::with_seed(seed));
+        let (mut generator, mut rng) = (Generator::new(seed, Shape::LOOPING), Rng::with_seed(seed));
         let program = generator.program();
         for model in [Model::Ra, Model::Ra, Model::Sra] {
-            let (run, observed) = (random_run(&program, model, &mut rng), generator.observed(&program));
-            let places = program.tids().map(Observable::Pc);
-            let is_as_in_run = |what| {
-                let value = (0..).find(|&value| run.holds(&program, &Expr::Var(what).equals(value)).unwrap());
-                Expr::Var(what).equals(value.unwrap())
-            };
-            let clauses = vec![Expr::all(places.chain(observed).map(is_as_in_run))];
-            let found = verdict(&program, model, &Property { clauses, ..Property::default() }, seed);
-            assert_ne!(found, Some(false), "seed {seed}, {model:?}");
+            let property = reached_at_random(&mut generator, &program, model, &mut rng);
+            assert_ne!(verdict(&program, model, &property, seed), Some(false), "seed {seed}, {model:?}");
         }
     }
 }
 
-fn explore(text: &str, model: Model, budget: &Budget) -> Result<Outcome, Unknown> {
+/// The program of a litmus test, and its condition.
+pub fn question(text: &str) -> (Program, Property) {
     let (compiled, _) = litmus::read(Files::in_memory(("t.litmus", text), &[]), &Budget::unlimited()).unwrap();
     let clauses = compiled.clauses.into_iter().map(|clause| clause.expr).collect();
-    search(&compiled.program, model, &Property { clauses, ..Property::default() }, Effort::Brief, budget)
+    (compiled.program, Property { clauses, ..Property::default() })
+}
+
+fn explore(text: &str, model: Model, budget: &Budget) -> Result<Outcome, Unknown> {
+    let (program, property) = question(text);
+    search(&program, model, &property, Effort::Brief, budget)
 }
 
 #[test]

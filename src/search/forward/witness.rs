@@ -6,7 +6,7 @@ use rustc_hash::FxHashMap;
 
 use super::explorer::{Explorer, Origin};
 use super::steps::{Action, Step};
-use crate::machine::{Machine, Move, Run, Stamp, Witness};
+use crate::machine::{Machine, Move, Stamp, Witness};
 use crate::program::{Loc, Tid};
 use crate::search::Unknown;
 
@@ -50,8 +50,7 @@ fn walk(explorer: &mut Explorer<'_>, mut index: usize) -> Walk {
 fn stamps(steps: &[(Step, Option<Write>)]) -> FxHashMap<Write, Stamp> {
     let mut next = FxHashMap::<Write, Write>::default();
     for (&(step, message), tag) in steps.iter().zip(1..) {
-        let writes = matches!(step.action, Action::Store(..)) || step.edge.written.is_some();
-        if let Some(before) = message.filter(|_| writes)
+        if let Some(before) = message.filter(|_| step.write().is_some())
             && let Some(after) = next.insert(before, (before.0, tag))
         {
             next.insert((before.0, tag), after);
@@ -61,8 +60,8 @@ fn stamps(steps: &[(Step, Option<Write>)]) -> FxHashMap<Write, Stamp> {
     next.keys().filter(|(_, tag)| *tag == 0).flat_map(order).collect()
 }
 
-/// A witness for the world numbered `index`, and its run.
-pub fn build(explorer: &mut Explorer<'_>, index: usize) -> Result<(Witness, Run), Unknown> {
+/// A witness for the world numbered `index`.
+pub fn build(explorer: &mut Explorer<'_>, index: usize) -> Result<Witness, Unknown> {
     let (program, model) = (explorer.stepper.strides.program, explorer.stepper.strides.model);
     let Walk { start, folded, steps } = walk(explorer, index);
     let stamps = stamps(&steps);
@@ -90,5 +89,5 @@ pub fn build(explorer: &mut Explorer<'_>, index: usize) -> Result<(Witness, Run)
         take(&mut machine, thread, choice)?;
         (0..edge.folded).try_for_each(|_| take(&mut machine, thread, 0))?;
     }
-    Ok((Witness { start, moves, spins: Vec::new() }, machine.into_run()))
+    Ok(Witness { start, moves, spins: Vec::new() })
 }
