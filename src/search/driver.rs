@@ -13,7 +13,7 @@ use crate::tables::{Entries, Origin, Strides, Tables};
 const FIRST_ROUND: usize = 4_000;
 /// The most steps that walks take before the first guess.
 const FIRST_SAMPLING: usize = 1_000_000;
-/// A location or register with this many values may be to blame for a limit.
+/// A location or register with this many values for each thread may be to blame for a limit.
 const SUSPECT_VALUES: usize = 100;
 
 struct Search<'a> {
@@ -48,7 +48,7 @@ pub fn backward(
 }
 
 fn blame(world: &World, limit: Limit) -> Unknown {
-    let widest = world.widest().filter(|&(_, values)| values >= SUSPECT_VALUES);
+    let widest = world.widest().filter(|&(_, values)| values >= SUSPECT_VALUES * world.entries.states.len());
     Unknown::Limit(limit, widest.map(|(counter, _)| counter))
 }
 

@@ -46,6 +46,12 @@ fn an_unbounded_counter_is_named() {
     desk.run("check a.sra --memory 100", 3).out_has("`tickets`");
 }
 
+#[test]
+fn a_word_that_is_wide_only_because_the_threads_are_many_is_not_blamed() {
+    let record = desk().run("check lock.sra -D N=40 --memory 100 --json", 3).record();
+    assert_eq!(record["reason"], "the memory limit was reached");
+}
+
 /// The result fits, but such a shift is a fault to every checker, and the user has to be told that it is the cause.
 #[test]
 fn a_left_shift_by_64_is_named() {
