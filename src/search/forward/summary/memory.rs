@@ -23,7 +23,7 @@ pub struct Kind {
 }
 
 /// A set of indices into [`Kinds`].
-type Row = u128;
+pub type Row = u128;
 
 fn members(mut row: Row) -> impl Iterator<Item = usize> {
     std::iter::from_fn(move || {
@@ -128,7 +128,8 @@ impl Summary {
         Ok(())
     }
 
-    fn present(&self) -> Row {
+    /// The kinds that some thread may see.
+    pub fn present(&self) -> Row {
         self.rows[..self.threads].iter().fold(0, |present, row| present | row)
     }
 

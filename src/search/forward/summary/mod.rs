@@ -21,48 +21,29 @@ use super::{Effort, bad};
 use crate::limits::{Budget, Limit, Phase};
 use crate::program::{Effect, Model, Program, Property, Tid};
 use crate::tables::Strides;
-use memory::{Kinds, Summary};
+use memory::{Kinds, Row, Summary};
 
 /// True only if no state that RA reaches has `property`, and nothing faults.
 pub fn excludes(program: &Program, property: &Property, effort: Effort, budget: &Budget) -> Result<bool, Limit> {
-    let stepper = Stepper::new(Strides::new(program, Model::Ra, property, budget)?, false);
-    let mut cover = Cover { stepper, kinds: Kinds::new(program), entries: IndexMap::default(), open: VecDeque::new() };
+    let mut stepper = Stepper::new(Strides::new(program, Model::Ra, property, budget)?, false);
     budget.enter(Phase::Exploring);
-    let mut world = World::default();
-    for start in 0..program.starts.len() {
-        budget.check()?;
-        world = cover.stepper.start(start).0;
-        cover.add(&world, Summary::new(program));
-    }
-    while let Some(index) = cover.open.pop_front() {
-        let (summary, is_new) = cover.visit(index, &mut world);
-        let behind = |thread, loc| summary.visible(&cover.kinds, thread, loc).next().is_some();
-        if bad::races(&cover.stepper, &world, behind)
-            || is_new && bad::violates(&mut cover.stepper, &world)
-            || is_new && bad::hang(&mut cover.stepper, &world, budget)?.is_some()
-        {
-            return Ok(false);
-        }
-        for thread in program.tids() {
-            for step in cover.steps(&world, &summary, thread) {
-                budget.check()?;
-                if let Err(Full) = cover.take(world.clone(), summary.clone(), step) {
-                    return Ok(false);
-                }
-            }
-        }
-        if cover.stepper.gap.is_some() || cover.stepper.work > effort.work() {
-            return Ok(false);
+    for splits in [false, true] {
+        stepper.gap = None;
+        let (kinds, (entries, open)) = (Kinds::new(program), Default::default());
+        if (Cover { stepper: &mut stepper, splits, kinds, entries, open }).excludes(effort, budget)? {
+            return Ok(true);
         }
     }
-    Ok(true)
+    Ok(false)
 }
 
-struct Cover<'p> {
-    stepper: Stepper<'p>,
+struct Cover<'s, 'p> {
+    stepper: &'s mut Stepper<'p>,
+    /// Memories share a summary only if the same kinds are present in them. That is sharper, and slower.
+    splits: bool,
     kinds: Kinds,
-    /// By packed world. These worlds hold no stale message.
-    entries: IndexMap<Vec<u8>, Entry, FxBuildHasher>,
+    /// By packed world, which holds no stale message, and by the kinds present if those count.
+    entries: IndexMap<(Vec<u8>, Row), Entry, FxBuildHasher>,
     /// The entries that have grown since their last visit.
     open: VecDeque<usize>,
 }
@@ -73,12 +54,42 @@ struct Entry {
     is_new: bool,
 }
 
-impl Cover<'_> {
+impl Cover<'_, '_> {
+    fn excludes(&mut self, effort: Effort, budget: &Budget) -> Result<bool, Limit> {
+        let (program, mut world) = (self.stepper.strides.program, World::default());
+        for start in 0..program.starts.len() {
+            budget.check()?;
+            world = self.stepper.start(start).0;
+            self.add(&world, Summary::new(program));
+        }
+        while let Some(index) = self.open.pop_front() {
+            let (summary, is_new) = self.visit(index, &mut world);
+            let behind = |thread, loc| summary.visible(&self.kinds, thread, loc).next().is_some();
+            if bad::races(self.stepper, &world, behind)
+                || is_new && (bad::violates(self.stepper, &world) || bad::hang(self.stepper, &world, budget)?.is_some())
+            {
+                return Ok(false);
+            }
+            for thread in program.tids() {
+                for step in self.steps(&world, &summary, thread) {
+                    budget.check()?;
+                    if let Err(Full) = self.take(world.clone(), summary.clone(), step) {
+                        return Ok(false);
+                    }
+                }
+            }
+            if self.stepper.gap.is_some() || self.stepper.work > effort.work() {
+                return Ok(false);
+            }
+        }
+        Ok(true)
+    }
+
     fn add(&mut self, world: &World, summary: Summary) {
         let mut packed = Vec::new();
         world.pack(&mut packed);
         self.stepper.work += summary.bytes() / 8;
-        let entry = self.entries.entry(packed);
+        let entry = self.entries.entry((packed, if self.splits { summary.present() } else { 0 }));
         let index = entry.index();
         let entry = entry.or_insert_with(|| {
             // One unit for each byte, so that the effort bounds the memory too.
@@ -93,7 +104,7 @@ impl Cover<'_> {
 
     /// Unpacks an entry into `world`. Returns its summary, and whether this is the first visit.
     fn visit(&mut self, index: usize, world: &mut World) -> (Summary, bool) {
-        let (packed, entry) = self.entries.get_index_mut(index).expect("entries are never removed");
+        let ((packed, _), entry) = self.entries.get_index_mut(index).expect("entries are never removed");
         world.unpack(packed);
         entry.is_open = false;
         (entry.summary.clone(), std::mem::take(&mut entry.is_new))

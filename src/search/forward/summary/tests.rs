@@ -6,6 +6,7 @@ use fastrand::Rng;
 
 use super::memory::Kind;
 use super::*;
+use crate::front::{Files, sra};
 use crate::program::{Expr, Loc, Observable};
 use crate::search::forward::future::Locs;
 use crate::search::forward::memory::{Memory, Message};
@@ -145,6 +146,14 @@ fn an_update_may_go_before_the_latest_write_but_only_one_may() {
     let threads = "P0(int *x) { *x = 5; } P1(int *x) { a = xchg(x, 1); } P2(int *x) { a = xchg(x, 2); }";
     assert!(!excluded_in(&format!("C t {{}} {threads} exists (1:a=0 /\\ 2:a=1 /\\ x=5)")));
     assert!(excluded_in(&format!("C t {{}} {threads} exists (1:a=0 /\\ 2:a=0)")));
+}
+
+#[test]
+fn proves_a_lock_that_one_summary_for_each_state_would_blur() {
+    let source = ("a.sra", include_str!("../../../../examples/locks/lamport-fast.sra"));
+    let compiled = sra::compile(Files::in_memory(source, &[]), &Default::default(), &Budget::unlimited()).unwrap();
+    let clauses = compiled.clauses.into_iter().map(|clause| clause.expr).collect();
+    assert!(excluded(&compiled.program, &Property { clauses, ..Property::default() }));
 }
 
 #[test]
