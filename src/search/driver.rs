@@ -3,9 +3,9 @@
 use super::prover::Prover;
 use super::sampler::Sampler;
 use super::world::{Dead, World};
-use super::{Answer, Options, Problem, Stop, Unknown, closure, emit, witness};
+use super::{Answer, Options, Problem, Stop, Unknown, closure, counter, emit, witness};
 use crate::cube::Space;
-use crate::limits::{Budget, Limit, Phase};
+use crate::limits::{Budget, Phase};
 use crate::program::{Model, Program, Property};
 use crate::tables::{Entries, Origin, Strides, Tables};
 
@@ -13,8 +13,6 @@ use crate::tables::{Entries, Origin, Strides, Tables};
 const FIRST_ROUND: usize = 4_000;
 /// The most steps that walks take before the first guess.
 const FIRST_SAMPLING: usize = 1_000_000;
-/// A location or register with this many values for each thread may be to blame for a limit.
-const SUSPECT_VALUES: usize = 100;
 
 struct Search<'a> {
     sampler: Sampler<'a>,
@@ -38,18 +36,18 @@ pub fn backward(
     let strides = Strides::new(program, model, property, budget)?;
     let mut world = World::new(&strides, Entries::empty(program), budget);
     let origins = world.enter_starts()?;
-    let closed = closure::close(&mut world, true, budget).map_err(|limit| blame(&world, limit))?;
+    let closed =
+        closure::close(&mut world, true, budget).map_err(|limit| Unknown::Limit(limit, counter::in_tables(&world)))?;
+    let suspect = if closed { None } else { counter::in_a_long_run(&strides, budget)? };
     let sampler = Sampler::new(world, closed, options.seed, budget);
     let mut search = Search { sampler, origins, closed, growing: !closed, options, budget };
     search.decide().map_err(|unknown| match unknown {
-        Unknown::Limit(limit, None) if search.growing => blame(&search.sampler.world, limit),
+        Unknown::Limit(limit, None) => {
+            let in_tables = || counter::in_tables(&search.sampler.world).filter(|_| search.growing);
+            Unknown::Limit(limit, suspect.or_else(in_tables))
+        }
         other => other,
     })
-}
-
-fn blame(world: &World, limit: Limit) -> Unknown {
-    let widest = world.widest().filter(|&(_, values)| values >= SUSPECT_VALUES * world.entries.states.len());
-    Unknown::Limit(limit, widest.map(|(counter, _)| counter))
 }
 
 impl Search<'_> {

@@ -2,6 +2,7 @@
 
 mod closure;
 mod columns;
+mod counter;
 mod driver;
 mod emit;
 mod facts;

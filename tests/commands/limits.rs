@@ -47,6 +47,16 @@ fn an_unbounded_counter_is_named() {
 }
 
 #[test]
+fn a_counter_that_many_threads_take_turns_at_is_named() {
+    let text = "const N = 2; shared next = 0, serving = 0;
+        thread P(i in 0..N) { loop { t := FADD(next, 1); await serving == t; cs: serving := t + 1; } }
+        exclusive cs;";
+    for threads in [8, 30] {
+        Desk::with(&[("a.sra", text)]).run(&format!("check a.sra -D N={threads} --memory 50"), 3).out_has("`next`");
+    }
+}
+
+#[test]
 fn a_word_that_is_wide_only_because_the_threads_are_many_is_not_blamed() {
     let record = desk().run("check lock.sra -D N=40 --memory 100 --json", 3).record();
     assert_eq!(record["reason"], "the memory limit was reached");
