@@ -3,10 +3,12 @@
 //! Invariant: a [`Decision`] holds a certificate only if the built-in checker has accepted it.
 
 pub mod claims;
+mod decision;
 mod reachability;
 #[cfg(test)]
 mod tests;
 
+pub use decision::{Counterexample, Decision, Doubt, Fault, Question, Verdict};
 #[cfg(test)]
 pub use reachability::under_ra;
 pub use reachability::{Finding, reachability};
@@ -14,136 +16,15 @@ pub use reachability::{Finding, reachability};
 use std::time::{Duration, Instant};
 
 use crate::certificate::{Certificate, Evidence, Proof};
-use crate::check::{self, Violation};
-use crate::front::{self, Cause, CauseKind, Compiled, Diagnostic, Files, Format, Settings};
-use crate::limits::{Budget, Limit, Phase};
-use crate::machine::{Run, Witness};
-use crate::program::{Expr, Loc, Model, Observable, Program, Property, Tid};
+use crate::check;
+use crate::front::{self, CauseKind, Compiled, Files, Format, Settings};
+use crate::limits::{Budget, Phase};
+use crate::machine::Witness;
+use crate::program::{Model, Program, Property};
 use crate::search;
 
 /// How often the range of numbered values is enlarged before the answer is `unknown`.
 const MOST_ENLARGEMENTS: u32 = 8;
-
-/// What is asked of a source, beyond its own properties.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub struct Question {
-    pub model: Model,
-    /// Never set under SC.
-    pub write_races: bool,
-    pub hangs: bool,
-}
-
-impl Question {
-    pub fn new(model: Model, write_races: bool, hangs: bool) -> Result<Question, Diagnostic> {
-        if write_races && model == Model::Sc {
-            return Err(Diagnostic::general("--races does not go with --model sc: races are not checked under SC"));
-        }
-        Ok(Question { model, write_races, hangs })
-    }
-}
-
-#[derive(Clone, Debug)]
-pub struct Decision {
-    pub compiled: Compiled,
-    pub question: Question,
-    pub verdict: Verdict,
-    pub certificate: Option<Certificate>,
-    /// The order of the group of renamings, if the certificate's main claim has a basis.
-    pub symmetry: Option<usize>,
-    /// If the verdict is safe: by thread and place, whether some sample run stood there. A limit may leave it out.
-    pub reached: Option<Vec<Vec<bool>>>,
-    /// Without reading and checking.
-    pub search_time: Duration,
-}
-
-#[derive(Clone, Debug)]
-pub enum Verdict {
-    /// With no certificate, this is the word of the forward search under RA.
-    Safe,
-    Unsafe(Counterexample),
-    /// This one of the `reachable` lines can't hold.
-    Unreachable(usize),
-    Unknown(Doubt),
-}
-
-/// A run to a bad state.
-#[derive(Clone, Debug)]
-pub struct Counterexample {
-    pub run: Run,
-    pub fault: Fault,
-}
-
-/// Why the last state of a run is bad.
-#[derive(Clone, Debug)]
-pub enum Fault {
-    Clause(Cause),
-    DataRace(Tid, Loc),
-    WriteRace(Tid, Loc),
-    Hang,
-}
-
-/// Why there is no answer.
-#[derive(Clone, Debug)]
-pub enum Doubt {
-    Search(search::Unknown),
-    /// Under RA: the witness shows a write/write race, and the forward search did not finish.
-    Racy(Witness, Option<Limit>),
-    /// Values kept leaving the range that the reader numbered, until it was too large or a limit was hit.
-    Range(Cause, Option<Limit>),
-    /// The built-in checker rejected what the search found.
-    Bug(String),
-}
-
-impl From<search::Unknown> for Doubt {
-    fn from(why: search::Unknown) -> Self {
-        Doubt::Search(why)
-    }
-}
-
-impl From<check::Error> for Doubt {
-    fn from(error: check::Error) -> Self {
-        match error {
-            check::Error::Limit(limit) => Doubt::Search(limit.into()),
-            rejected => Doubt::Bug(rejected.to_string()),
-        }
-    }
-}
-
-impl Fault {
-    /// `unstated` describes a clause of `property` that the source does not have.
-    pub fn new(
-        compiled: &Compiled,
-        property: &Property,
-        violation: Violation,
-        unstated: impl FnOnce(&Expr<Observable>) -> Cause,
-    ) -> Fault {
-        match violation {
-            Violation::Clause(index) => {
-                let expr = &property.clauses[index];
-                let stated = compiled.clauses.iter().chain(&compiled.goals).find(|clause| clause.expr == *expr);
-                Fault::Clause(stated.map_or_else(|| unstated(expr), |clause| clause.cause.clone()))
-            }
-            Violation::DataRace(thread, loc) => Fault::DataRace(thread, loc),
-            Violation::WriteRace(thread, loc) => Fault::WriteRace(thread, loc),
-            Violation::Hang => Fault::Hang,
-        }
-    }
-}
-
-impl Counterexample {
-    /// Checks `witness` against a property whose clauses come from `compiled`.
-    pub fn new(
-        compiled: &Compiled,
-        model: Model,
-        property: &Property,
-        witness: &Witness,
-        budget: &Budget,
-    ) -> Result<Counterexample, check::Error> {
-        let (run, violation) = check::witness(&compiled.program, model, property, witness, budget)?;
-        let fault = Fault::new(compiled, property, violation, |_| unreachable!("the property is this source's"));
-        Ok(Counterexample { run, fault })
-    }
-}
 
 /// Compiles the main file of `files`, searches, and checks what the search found.
 pub fn decide(
