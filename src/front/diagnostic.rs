@@ -2,6 +2,9 @@
 
 use super::{Files, Position};
 
+/// A suggestion is sought among this many names, as each costs the square of its length.
+const MOST_COMPARED: usize = 10_000;
+
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[error("{message}")]
 pub struct Diagnostic {
@@ -46,7 +49,8 @@ impl Diagnostic {
         let reach = name.chars().count().div_ceil(3).min(8);
         let closest = known
             .into_iter()
-            .filter(|other| *other != name && other.len().abs_diff(name.len()) <= reach && other.len() < 256)
+            .filter(|other| *other != name && other.len().abs_diff(name.len()) <= reach && other.len() < 64)
+            .take(MOST_COMPARED)
             .map(|other| (strsim::osa_distance(&lower, &other.to_lowercase()), other))
             .min();
         match closest {

@@ -3,6 +3,7 @@
 //! Invariant: compiling is deterministic, and depends only on what the resulting [`Source`] records.
 
 mod diagnostic;
+mod jumps;
 pub mod litmus;
 mod names;
 pub mod pluscal;
@@ -18,7 +19,9 @@ use crate::program::{Expr, Model, Observable, Program};
 
 /// Limits on the size of a core program. Every reader refuses a source that would pass one.
 pub mod most {
+    /// Of one file, and of a main file with all that it includes or extends.
     pub const FILE_BYTES: usize = 8 << 20;
+    pub const NAME_BYTES: usize = 256;
     /// Of brackets, blocks and operators in a source.
     pub const NESTING: usize = 256;
     /// Of an expression in the core program.
@@ -75,6 +78,9 @@ pub fn compile(
     model: Model,
     budget: &Budget,
 ) -> Result<Compiled, Error> {
+    if files.bytes() > most::FILE_BYTES {
+        return Err(Diagnostic::general(source::too_large(&files.path(0))).into());
+    }
     match format {
         Format::Sra => sra::compile(files, settings, budget),
         Format::Litmus => litmus::compile(files, settings, budget),

@@ -68,6 +68,10 @@ enum Origin {
     Recorded(Vec<File>),
 }
 
+pub fn too_large(path: &str) -> String {
+    format!("{path} is over the limit on file size, {} MB", most::FILE_BYTES >> 20)
+}
+
 impl File {
     fn new(name: &str, text: &str) -> File {
         let text = text.strip_prefix('\u{feff}').unwrap_or(text).replace("\r\n", "\n").replace('\r', "\n");
@@ -80,7 +84,7 @@ impl File {
             .and_then(|file| file.take(most::FILE_BYTES as u64 + 1).read_to_end(&mut bytes))
             .map_err(|error| format!("cannot read {}: {error}", path.display()))?;
         if bytes.len() > most::FILE_BYTES {
-            return Err(format!("{} is over the limit on file size, {} MB", path.display(), most::FILE_BYTES >> 20));
+            return Err(too_large(&path.display().to_string()));
         }
         Ok(File::new(name, &String::from_utf8_lossy(&bytes)))
     }
@@ -116,6 +120,19 @@ impl Files {
         match &self.origin {
             Origin::Disk(folder) => folder.join(name).display().to_string(),
             Origin::Recorded(_) => name.clone(),
+        }
+    }
+
+    /// In all the opened files.
+    pub fn bytes(&self) -> usize {
+        self.opened.iter().map(|file| file.text.len()).sum()
+    }
+
+    /// Whether there is a file `name`, even one that can't be opened.
+    pub fn has(&self, name: &str) -> bool {
+        match &self.origin {
+            Origin::Disk(folder) => folder.join(name).exists(),
+            Origin::Recorded(files) => files.iter().any(|file| file.name == name),
         }
     }
 

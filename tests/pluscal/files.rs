@@ -103,10 +103,20 @@ fn each_limit_on_the_text_is_named() {
     let many = |count: usize, each: &dyn Fn(usize) -> String| (0..count).map(each).collect::<String>();
     let doubling = many(40, &|n| format!("macro m{}() {{ m{n}(); m{n}() }}", n + 1));
     let calling = many(40, &|n| format!("procedure f{}() {{ a: call f{n}(); b: call f{n}(); c: return }}", n + 1));
+    let deep = many(9000, &|n| format!("procedure f{}() {{ a{n}: call f{n}(); b{n}: return }}", n + 1));
+    let deep = format!("procedure f0() {{ a: return }} {deep}");
     let cases = [
         (format!("{{ a: await {}TRUE }}", "(".repeat(300)), "nesting, 256"),
         (format!("{{ a: {} }}", "if (TRUE) ".repeat(300)), "nesting, 256"),
         (";".repeat(1_000_001), "tokens in a file"),
+        (format!("variable {};", "x".repeat(257)), "bytes in a name"),
+        (format!("{{ a: await {} }}", "x".repeat(257)), "bytes in a name"),
+        (
+            format!("variable x = [s \\in {{\"{}\"}} |-> [i \\in 1..999 |-> 0]]; {{ a: skip }}", "s".repeat(200_000)),
+            "operations",
+        ),
+        (format!("{{ a: {} {} }}", many(9000, &|n| format!("v{n} := 0;")), "if (v0) skip;".repeat(1000)), "operations"),
+        (format!("{deep} {{ a: call f9000() }}"), "operations"),
         (format!("macro m0() {{ skip }} {doubling} {{ a: m40() }}"), "the size of an algorithm"),
         (format!("procedure f0() {{ a: return }} {calling} {{ a: call f40() }}"), "steps once procedures are inlined"),
     ];
@@ -118,4 +128,23 @@ fn each_limit_on_the_text_is_named() {
     let modules: Vec<_> = (0..70).map(module).collect();
     let modules: Vec<_> = modules.iter().map(|(name, text)| (&**name, &**text)).collect();
     Folder::with(&modules).run("accesses M0.tla").expect(2, "limit on modules");
+}
+
+#[test]
+fn the_limits_on_size_hold_for_all_modules_together() {
+    let halves = [(format!("THEOREM {}", "1 ".repeat(500_001)), "tokens"), (" ".repeat(4 << 20), "bytes")];
+    for (half, limit) in halves {
+        let (main, other) = (format!("---- MODULE M ----\nEXTENDS N\n{half}"), format!("---- MODULE N ----\n{half}"));
+        let folder = Folder::with(&[("M.tla", &main), ("N.tla", &other)]);
+        folder.run("accesses M.tla").expect(2, &format!("limit on {limit} in all modules"));
+    }
+}
+
+#[test]
+fn a_file_that_is_there_but_cannot_be_read_is_not_passed_over() {
+    let text = "---- MODULE M ----\nEXTENDS Functions\n(* --algorithm A { { a: skip } } *)";
+    for name in ["M.cfg", "Functions.tla"] {
+        let folder = Folder::with(&[("M.tla", text), (name, &" ".repeat((8 << 20) + 1))]);
+        folder.run("check M.tla").expect(2, &format!("{name} is over the limit on file size"));
+    }
 }

@@ -30,6 +30,10 @@ pub fn assemble(evaluator: &mut Evaluator<'_>, processes: &[Process], mut steps:
         }
     }
     let (clauses, constraint) = conditions.lower(evaluator, &mut shared, &mut codes, processes)?;
+    // An invariant can add registers that no step mentions.
+    if let Some(thread) = codes.iter().position(|code| code.registers.len() > most::REGISTERS) {
+        return Err(Halt::over(steps[thread][0].at, "registers in a thread", most::REGISTERS));
+    }
     let count = evaluator.layout.slots[0].starts.len();
     let width = shared.locations.len() + codes.iter().map(|code| code.registers.len()).sum::<usize>();
     shared.grow(count * width, Position::default())?;

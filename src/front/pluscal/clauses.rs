@@ -146,6 +146,7 @@ impl Conditions {
                 let expr =
                     Expr::any(places.iter().map(|place| Expr::Var(Observable::Pc(thread)).equals(place.0.into())));
                 let text = format!("in {}, {}", process.name, failure.text);
+                evaluator.meter.spend(text.len() / 4, failure.at)?;
                 clauses.push(Clause { expr, cause: Cause { kind: failure.kind, position: failure.at, text } });
             }
         }

@@ -10,12 +10,12 @@ use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use super::analysis::Steps;
 use super::eval::{Evaluator, Process};
-use super::halt::{Halt, Reading};
+use super::halt::Reading;
 use super::layout::SlotId;
 use super::lower::{Lowered, Shared};
 use super::term::{Node, TRUE, Term, Var};
 use super::tree::{Act, Assignments, Failure, Tree};
-use crate::front::{CauseKind, PlaceNames, Position, Slot, ThreadNames, most};
+use crate::front::{CauseKind, PlaceNames, Position, Slot, ThreadNames, jumps};
 use crate::program::{Ending, Expr, Instr, Line, Mark, Place, Reg, Thread};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -85,13 +85,7 @@ pub fn emit(evaluator: &mut Evaluator<'_>, shared: &mut Shared, process: &Proces
         emitter.step(index)?;
     }
     let Emitter { mut code, targets, .. } = emitter;
-    for line in &mut code.lines {
-        match &mut line.instr {
-            Instr::Branch(_, target) => *target = targets[target.index()],
-            Instr::Choose(options) => options.iter_mut().for_each(|target| *target = targets[target.index()]),
-            _ => {}
-        }
-    }
+    jumps::resolve(code.lines.iter_mut().map(|line| &mut line.instr), &targets);
     Ok(code)
 }
 
@@ -158,9 +152,6 @@ impl<'e> Emitter<'e, '_> {
             self.land(target);
             self.code.failures.entry(failure.clone()).or_default().push(self.targets[target.index()]);
             self.push(Instr::Stop(Ending::Failed), self.atomic, failure.at);
-        }
-        if self.code.registers.len() > most::REGISTERS {
-            return Err(Halt::over(tree.at, "registers in a thread", most::REGISTERS));
         }
         Ok(())
     }

@@ -23,7 +23,7 @@ struct Expander<'a> {
 }
 
 /// The parameters of the macro that is being expanded, with their arguments.
-type Arguments<'a> = Option<&'a [(&'a Name, &'a Expr)]>;
+type Arguments<'a> = Option<&'a FxHashMap<&'a Name, &'a Expr>>;
 
 impl Expander<'_> {
     fn grow(&mut self, depth: usize, at: Position) -> Reading<()> {
@@ -48,7 +48,7 @@ impl Expander<'_> {
                     Halt::with(*at, Diagnostic::general(format!("there is no macro {name}")).suggesting(name, known))
                 })?;
                 check_arity(name, callee.params.len(), exprs.len(), *at)?;
-                let arguments: Vec<_> = callee.params.iter().map(|param| &param.name).zip(&exprs).collect();
+                let arguments = callee.params.iter().map(|param| &param.name).zip(&exprs).rev().collect();
                 expanded.extend(self.block(&callee.body, Some(&arguments), depth + 1)?);
                 continue;
             }
@@ -83,7 +83,7 @@ impl Expander<'_> {
 }
 
 fn argument<'a>(arguments: Arguments<'a>, name: &Name) -> Option<&'a Expr> {
-    arguments?.iter().find(|(param, _)| *param == name).map(|(_, argument)| *argument)
+    arguments?.get(name).copied()
 }
 
 /// The translator substitutes in the text, so a parameter is replaced even where the macro binds it.

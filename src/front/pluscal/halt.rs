@@ -8,7 +8,7 @@ use crate::limits::{Budget, Limit};
 
 /// Limits of this reader, beside those of [`crate::front::most`].
 pub mod most {
-    /// In one file.
+    /// In one file, and in all modules together.
     pub const TOKENS: usize = 1_000_000;
     /// Of modules that extend one another.
     pub const MODULES: usize = 64;
@@ -46,6 +46,9 @@ pub enum Halt {
     /// On this path, the value that a `with` names has none.
     Undefined(Box<Failure>),
 }
+
+/// The work of making one part of a value. It is the memory that counts: the limit on work must bound that too.
+pub const PART_WORK: usize = 3;
 
 pub type Reading<T> = Result<T, Halt>;
 

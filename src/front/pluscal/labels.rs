@@ -3,23 +3,29 @@
 //! Invariant: afterwards every loop passes a label, a `while` comes straight after one, and no path
 //! through a step assigns a variable in two statements.
 
+use std::cell::Cell;
+
 use rustc_hash::FxHashSet;
 
-use super::halt::{Halt, Reading};
+use super::halt::{Halt, Meter, PART_WORK, Reading};
 use super::syntax::{Action, Algorithm, Statement};
 use super::value::Name;
 
 const RESTORES: &str = "its step has assigned a variable that the `return` restores";
 
 /// Adds the labels that the translator would add, and refuses an algorithm that lacks any other.
-pub fn complete(algorithm: &mut Algorithm) -> Reading<()> {
+pub fn complete(algorithm: &mut Algorithm, meter: &mut Meter<'_>) -> Reading<()> {
     let uniprocess = algorithm.processes[0].head.value.is_none();
     // The translator numbers the labels that it adds in this order.
     let routines: Vec<_> = algorithm.processes.iter_mut().chain(&mut algorithm.procedures).collect();
     let is_label = |statement: &Statement| matches!(statement.action, Action::Label(_));
     let unlabelled = !routines.iter().any(|routine| contains(&routine.body, &is_label));
-    let mut labeller =
-        Labeller { may_add: algorithm.add_labels || (uniprocess && unlabelled), added: 0, own: FxHashSet::default() };
+    let mut labeller = Labeller {
+        meter,
+        may_add: algorithm.add_labels || (uniprocess && unlabelled),
+        added: 0,
+        own: FxHashSet::default(),
+    };
     for routine in routines {
         if routine.body.is_empty() {
             return Err(Halt::at(routine.head.at, format!("{} has no statements", routine.head.name)));
@@ -34,7 +40,8 @@ fn contains(block: &[Statement], test: &impl Fn(&Statement) -> bool) -> bool {
     block.iter().any(|statement| test(statement) || statement.blocks.iter().any(|block| contains(block, test)))
 }
 
-struct Labeller {
+struct Labeller<'m, 'b> {
+    meter: &'m mut Meter<'b>,
     /// Missing labels are added, as the translator would add them, and are not errors.
     may_add: bool,
     added: usize,
@@ -42,21 +49,24 @@ struct Labeller {
     own: FxHashSet<Name>,
 }
 
-impl Labeller {
+impl Labeller<'_, '_> {
     /// `need` says why the next statement needs a label. `assigned` has the variables assigned since the last one.
+    /// Says whether the block holds a label or a jump.
     fn block(
         &mut self,
         block: &mut Vec<Statement>,
         mut need: Option<&'static str>,
         assigned: &mut FxHashSet<Name>,
         in_with: bool,
-    ) -> Reading<()> {
-        let mut statements = std::mem::take(block).into_iter().peekable();
+    ) -> Reading<bool> {
+        let (mut statements, mut ends_step) = (std::mem::take(block).into_iter().peekable(), false);
         while let Some(mut statement) = statements.next() {
             let previous = block.last().map(|previous| &previous.action);
-            let assigns_again = |statement: &Statement| match statement.action {
-                Action::Return => !self.own.is_disjoint(assigned),
-                _ => targets(statement).any(|name| assigned.contains(name)),
+            let work = Cell::new(PART_WORK * statement.blocks.len() * assigned.len());
+            let assigns_again = |statement: &Statement| {
+                let returns = statement.action == Action::Return;
+                work.update(|work| work + 1 + if returns { assigned.len() } else { statement.exprs.len() });
+                if returns { !self.own.is_disjoint(assigned) } else { targets(statement).any(|n| assigned.contains(n)) }
             };
             match (&statement.action, previous) {
                 (Action::Label(_), _) if in_with => return Err(Halt::at(statement.at, "a `with` can't hold a label")),
@@ -75,6 +85,10 @@ impl Labeller {
                 }
                 _ => {}
             }
+            self.meter.spend(work.get(), statement.at)?;
+            if need.is_some() || matches!(statement.action, Action::Label(_)) {
+                (*assigned, ends_step) = (FxHashSet::default(), true);
+            }
             if let Some(reason) = need.take() {
                 if in_with || !self.may_add {
                     return Err(Halt::at(statement.at, format!("this statement needs a label, as {reason}")));
@@ -82,32 +96,29 @@ impl Labeller {
                 self.added += 1;
                 let action = Action::Label(format!("Lbl_{}", self.added).into());
                 block.push(Statement { action, exprs: Vec::new(), blocks: Vec::new(), at: statement.at });
-                assigned.clear();
-            }
-            if matches!(statement.action, Action::Label(_)) {
-                assigned.clear();
             }
             assigned.extend(targets(&statement).cloned());
+            let mut holds_end = false;
             if !statement.blocks.is_empty() {
                 let (before, inside) = (assigned.clone(), in_with || matches!(statement.action, Action::With { .. }));
                 for inner in &mut statement.blocks {
                     let mut after = before.clone();
-                    self.block(inner, None, &mut after, inside)?;
+                    holds_end |= self.block(inner, None, &mut after, inside)?;
                     if statement.action != Action::While {
                         assigned.extend(after);
                     }
                 }
             }
-            let jumps = |s: &Statement| matches!(s.action, Action::Goto(_) | Action::Call(_) | Action::Return);
-            let ends_step = |s: &Statement| jumps(s) || matches!(s.action, Action::Label(_));
-            if jumps(&statement) {
+            let jumps = matches!(statement.action, Action::Goto(_) | Action::Call(_) | Action::Return);
+            ends_step |= jumps || holds_end;
+            if jumps {
                 need = Some("it follows a `goto`, a `call` or a `return`");
-            } else if statement.action != Action::While && statement.blocks.iter().any(|b| contains(b, &ends_step)) {
+            } else if statement.action != Action::While && holds_end {
                 need = Some("the one before holds a label, a `goto`, a `call` or a `return`");
             }
             block.push(statement);
         }
-        Ok(())
+        Ok(ends_step)
     }
 }
 

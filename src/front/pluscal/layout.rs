@@ -9,6 +9,7 @@ use super::control::{Control, VarId};
 use super::halt::{Halt, Meter, Reading, most};
 use super::uses::{Key, Path, Uses};
 use super::value::{Form, List, Name, Value};
+use crate::front::Position;
 use crate::program::index_type;
 
 index_type!(
@@ -71,36 +72,28 @@ pub struct Rules<'r, 'a> {
 
 impl Layout {
     /// Each of `starts` has a value for each variable.
-    pub fn new(
+    pub fn new<'r, 'a>(
         control: &Control<'_>,
         starts: &[Vec<Value>],
-        rules: &Rules<'_, '_>,
+        rules: &Rules<'r, 'a>,
         meter: &mut Meter<'_>,
     ) -> Reading<Layout> {
         let mut layout = Layout { first: starts[0].clone(), ..Layout::default() };
-        let by_variable = |paths: &'_ [Path<'_>]| {
-            let mut indices = vec![Vec::new(); control.variables.len()];
-            paths.iter().enumerate().for_each(|(index, path)| indices[path.variable.index()].push(index));
-            indices
+        let by_variable = |paths: &'r [Path<'a>]| {
+            let mut keys = vec![Vec::new(); control.variables.len()];
+            paths.iter().for_each(|path| keys[path.variable.index()].push(&path.keys[..]));
+            keys
         };
-        let (whole, together) = (by_variable(&rules.uses.whole), by_variable(&rules.uses.together));
-        for (id, variable) in VarId::range(control.variables.len()).zip(&control.variables) {
-            let mut splitter = Splitter {
-                layout: &mut layout,
-                rules,
-                whole: whole[id.index()].iter().map(|&index| &rules.uses.whole[index].keys[..]).collect(),
-                together: together[id.index()].iter().map(|&index| &rules.uses.together[index].keys[..]).collect(),
-            };
+        let uses = by_variable(&rules.uses.whole).into_iter().zip(by_variable(&rules.uses.together));
+        for (id, (whole, together)) in VarId::range(control.variables.len()).zip(uses) {
+            let variable = control.variable(id);
             let values = starts.iter().map(|start| &start[id.index()]).collect();
             let class = Class { variable: id, fields: Vec::new() };
             let at = variable.declaration.map(|declaration| declaration.at).unwrap_or_default();
-            let uses = splitter.whole.len() + splitter.together.len();
-            meter.spend(starts[0][id.index()].weight() * (starts.len() + uses), at)?;
-            let shape = splitter.split(variable.translated.to_string(), class, values);
+            meter.spend(starts[0][id.index()].weight() * (starts.len() + whole.len() + together.len()), at)?;
+            let mut splitter = Splitter { layout: &mut layout, rules, whole, together, at };
+            let shape = splitter.split(variable.translated.to_string(), class, values, meter)?;
             layout.shapes.push(shape);
-            if layout.slots.len() > most::SLOTS {
-                return Err(Halt::over(at, "elements and fields in all variables", most::SLOTS));
-            }
         }
         Ok(layout)
     }
@@ -115,17 +108,23 @@ struct Splitter<'r, 'a> {
     rules: &'r Rules<'r, 'a>,
     whole: Vec<&'r [Key<'a>]>,
     together: Vec<&'r [Key<'a>]>,
+    /// The variable's declaration.
+    at: Position,
 }
 
 impl Splitter<'_, '_> {
-    fn split(&mut self, name: String, class: Class, values: Vec<&Value>) -> Shape {
+    fn split(&mut self, name: String, class: Class, values: Vec<&Value>, meter: &mut Meter<'_>) -> Reading<Shape> {
+        meter.spend(name.len() / 4, self.at)?;
         let same_keys = |keys: &List| values.iter().all(|value| value.as_function().is_some_and(|f| f.keys == *keys));
         let function =
             values[0].as_function().filter(|function| !function.keys.is_empty() && same_keys(&function.keys));
         let Some(function) = function.filter(|function| self.splits(&class, function.origin.0)) else {
+            if self.layout.slots.len() == most::SLOTS {
+                return Err(Halt::over(self.at, "elements and fields in all variables", most::SLOTS));
+            }
             let (class, starts) = (self.layout.classes.insert_full(class).0, values.into_iter().cloned().collect());
             self.layout.slots.push(SlotInfo { name, class, starts });
-            return Shape::Slot(SlotId::new(self.layout.slots.len() - 1));
+            return Ok(Shape::Slot(SlotId::new(self.layout.slots.len() - 1)));
         };
         let form = function.origin.0;
         let parts = function.keys.iter().enumerate().map(|(index, key)| {
@@ -134,9 +133,9 @@ impl Splitter<'_, '_> {
                 _ => (format!("{name}[{key}]"), None),
             };
             let class = Class { variable: class.variable, fields: [&class.fields[..], &[field]].concat() };
-            self.split(name, class, values.iter().map(|value| &value.parts()[index]).collect())
+            self.split(name, class, values.iter().map(|value| &value.parts()[index]).collect(), meter)
         });
-        Shape::Parts { parts: parts.collect(), class, form, keys: function.keys.clone() }
+        Ok(Shape::Parts { parts: parts.collect::<Reading<_>>()?, class, form, keys: function.keys.clone() })
     }
 
     fn splits(&self, class: &Class, form: Form) -> bool {

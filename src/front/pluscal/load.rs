@@ -5,6 +5,7 @@ use indexmap::IndexMap;
 use super::halt::{Halt, Reading, most};
 use super::spec::Spec;
 use super::syntax::{self, Algorithm, Definition, Expr};
+use crate::front::most::FILE_BYTES;
 use crate::front::{Files, Position, Settings};
 
 /// Modules whose operators are built in, or refused by name when they are used.
@@ -20,7 +21,7 @@ const STAND_INS: &str = include_str!("library.tla");
 /// Reads the main file, the modules that it extends, and the configuration.
 pub fn load(files: &mut Files, settings: &Settings) -> Reading<(Spec, Algorithm)> {
     let mut loader =
-        Loader { files, spec: Spec::default(), algorithm: None, seen: vec![0], libraries: IndexMap::new() };
+        Loader { files, spec: Spec::default(), algorithm: None, seen: vec![0], tokens: 0, libraries: IndexMap::new() };
     loader.module(0)?;
     let Loader { mut spec, algorithm, libraries, .. } = loader;
     let mut algorithm = algorithm.ok_or_else(|| {
@@ -39,6 +40,7 @@ struct Loader<'f> {
     spec: Spec,
     algorithm: Option<Algorithm>,
     seen: Vec<u32>,
+    tokens: usize,
     /// The stand-ins for modules that are not beside the model, and where each is extended.
     libraries: IndexMap<&'static str, Position>,
 }
@@ -50,19 +52,28 @@ impl Loader<'_> {
             self.algorithm = syntax::algorithm(text, file)?;
         }
         let module = syntax::module(text, file)?;
+        self.tokens += module.tokens;
+        if self.tokens > most::TOKENS {
+            return Err(Halt::over(Position { file, line: 1, column: 1 }, "tokens in all modules", most::TOKENS));
+        }
         for (name, at) in module.extends.iter().filter(|(name, _)| !syntax::among(STANDARD, name)) {
             // A copy of TLC.tla would hide the built-in operators behind its dummy definitions.
             if let Some(text) = stand_in(name).filter(|_| &**name == "TLC") {
                 self.libraries.insert(text, *at);
                 continue;
             }
-            match self.files.open(&format!("{name}.tla")) {
+            let path = format!("{name}.tla");
+            match self.files.open(&path) {
                 Ok(other) if self.seen.contains(&other) => {}
                 Ok(_) if self.seen.len() == most::MODULES => return Err(Halt::over(*at, "modules", most::MODULES)),
+                Ok(_) if self.files.bytes() > FILE_BYTES => {
+                    return Err(Halt::over(*at, "bytes in all modules", FILE_BYTES));
+                }
                 Ok(other) => {
                     self.seen.push(other);
                     self.module(other)?;
                 }
+                Err(reason) if self.files.has(&path) => return Err(Halt::at(*at, reason)),
                 Err(_) if let Some(text) = stand_in(name) => _ = self.libraries.insert(text, *at),
                 Err(_) if name.ends_with("Theorems") || syntax::among(LIBRARIES, name) => {}
                 Err(reason) => return Err(Halt::at(*at, format!("the module {name} is missing: {reason}"))),

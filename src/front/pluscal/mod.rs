@@ -71,8 +71,9 @@ pub fn compile(mut files: Files, settings: &Settings, model: Model, budget: &Bud
 fn read(files: &mut Files, settings: &Settings, model: Model, budget: &Budget) -> Reading<(Compiled, usize)> {
     let (spec, mut algorithm) = load::load(files, settings)?;
     expand::expand(&mut algorithm)?;
-    labels::complete(&mut algorithm)?;
-    let (control, mut meter, atomic) = (Control::new(&algorithm)?, Meter::new(budget), model == Model::Sc);
+    let mut meter = Meter::new(budget);
+    labels::complete(&mut algorithm, &mut meter)?;
+    let (control, atomic) = (Control::new(&algorithm)?, model == Model::Sc);
     if let Some(constraint) = spec.constraints.first().filter(|_| !atomic) {
         return Err(Halt::helped(
             constraint.at,

@@ -50,7 +50,7 @@ impl Spec {
         let default = format!("{}.cfg", main.rsplit_once('.').map_or(&**main, |(stem, _)| stem));
         match files.open(settings.cfg.as_ref().unwrap_or(&default)) {
             Ok(file) => syntax::config(&files.get(file).text, file),
-            Err(reason) if settings.cfg.is_some() => Err(Halt::at(Position::default(), reason)),
+            Err(reason) if settings.cfg.is_some() || files.has(&default) => Err(Halt::at(Position::default(), reason)),
             Err(_) => {
                 let block = syntax::config_block(&files.get(0).text, 0)?;
                 let instead = if block.is_some() { "the file's CONFIG block" } else { "no configuration" };

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use super::control::{Body, Control, PC, VarId, Variable};
 use super::eval::{Binding, Evaluator, Process, Scope, Sym, View};
-use super::halt::{Halt, Reading, most::PARTS};
+use super::halt::{Halt, PART_WORK, Reading, most::PARTS};
 use super::syntax::Declaration;
 use super::uses::Uses;
 use super::value::{Form, List, Value};
@@ -137,8 +137,9 @@ fn extend<'a>(
         if extended.len() + choices.len() > most::STARTS {
             return Err(Halt::over(declaration.at, "initial states", most::STARTS));
         }
-        let copied = choices.len().saturating_sub(1) * values.len() + (choices.len() + 1) * elements.len();
-        evaluator.spend(8 + copied, declaration.at)?;
+        let copied = choices.len().saturating_sub(1) * values.len();
+        // A copy doubles its room when the next variable is added.
+        evaluator.spend(8 + 2 * PART_WORK * copied + (choices.len() + 1) * elements.len(), declaration.at)?;
         if elements.iter().map(Value::weight).sum::<usize>() > PARTS {
             return Err(Halt::over(declaration.at, "the parts of one value", PARTS));
         }

@@ -25,10 +25,11 @@ fn cost([variable, step, conjunct]: [&str; 3], count: usize, model: Model) -> [u
     [work, format!("{:?} {:?}", compiled.program, compiled.clauses).len()]
 }
 
+/// Four times the length may cost a little over four times as much, as trees get deeper and numbers longer.
 fn assert_linear(shapes: &[[&str; 3]]) {
     for (&shape, model) in shapes.iter().flat_map(|shape| [(shape, Model::Sc), (shape, Model::Sra)]) {
-        let (short, long) = (cost(shape, 140, model), cost(shape, 1400, model));
-        assert!(long[0] < 16 * short[0] && long[1] < 12 * short[1], "{shape:?} under {model:?}: {short:?}, {long:?}");
+        let (short, long) = (cost(shape, 140, model), cost(shape, 560, model));
+        assert!(long[0] < 6 * short[0] && long[1] < 5 * short[1], "{shape:?} under {model:?}: {short:?}, {long:?}");
     }
 }
 

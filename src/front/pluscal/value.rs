@@ -150,12 +150,13 @@ impl Value {
         if let Value::Function(function) = self { Some(function) } else { None }
     }
 
-    /// The number of its parts, itself included: what it costs to compare or show.
+    /// The number of its parts, itself included, with a long string as several: what it costs to compare or show.
     pub fn weight(&self) -> usize {
         match self {
             Value::Set(items) => 1 + items.weight as usize,
             Value::Function(function) => 1 + function.keys.weight as usize + function.items.weight as usize,
-            _ => 1,
+            Value::Model(text) | Value::Str(text) => 1 + text.len() / 32,
+            Value::Bool(_) | Value::Int(_) => 1,
         }
     }
 

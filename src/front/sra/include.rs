@@ -28,8 +28,7 @@ fn read_next(cx: &mut Context, all: &mut Vec<Declaration>) -> Result<()> {
                 let included = cx.files.open(&name).or_else(|message| cx.fail(at, message))?;
                 if included == cx.file_count() {
                     cx.within(at, included as usize + 1, limit::FILES, "files")?;
-                    let bytes = (0..=included).map(|file| cx.files.get(file).text.len()).sum();
-                    cx.within(at, bytes, most::FILE_BYTES, "bytes in all files")?;
+                    cx.within(at, cx.files.bytes(), most::FILE_BYTES, "bytes in all files")?;
                     read_next(cx, all)?;
                 }
             }

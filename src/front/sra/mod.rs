@@ -32,7 +32,6 @@ use crate::program::{Expr, Line, Program, Start, Thread};
 mod limit {
     /// The main file and those that it includes.
     pub const FILES: usize = 256;
-    pub const NAME_BYTES: usize = 256;
     /// Of statements and expressions, through all the calls that are open.
     pub const INLINED_NESTING: usize = 6_000;
     /// Of the syntax tree and of all that it expands to. A node costs up to about 50 bytes.

@@ -248,11 +248,10 @@ impl<'a, 'g> Properties<'a, 'g> {
         } else {
             threads.clone().collect()
         };
-        let mut parts =
-            candidates.into_iter().map(|thread| self.part(thread, &member.part)).collect::<Result<Vec<_>>>()?;
+        let parts = candidates.into_iter().map(|thread| self.part(thread, &member.part)).collect::<Result<Vec<_>>>()?;
         let mut values = Vec::new();
         let mut hazards = Formula::from(Test::from(0));
-        for (index, part) in parts.drain(..).enumerate() {
+        for (index, part) in parts.into_iter().enumerate() {
             let selected = if given.is_some() {
                 chosen.is_some().into()
             } else {

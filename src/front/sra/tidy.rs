@@ -3,6 +3,7 @@
 //! Invariant: each pass is linear, and none removes a step of a labelled statement or a `skip`.
 
 use super::term::opposite;
+use crate::front::jumps::{resolve, targets_mut};
 use crate::front::{Cause, PlaceNames};
 use crate::program::{Ending, Expr, Instr, Mark, Place, Reg};
 
@@ -44,14 +45,6 @@ pub fn tidy(code: &mut Vec<Draft>) {
     }));
 }
 
-pub fn targets_mut(instr: &mut Instr) -> &mut [Place] {
-    match instr {
-        Instr::Branch(_, target) => std::slice::from_mut(target),
-        Instr::Choose(targets) => targets,
-        _ => &mut [],
-    }
-}
-
 impl Draft {
     fn is_named(&self) -> bool {
         !self.names.labels.is_empty() || self.names.assertion
@@ -76,7 +69,7 @@ fn retain(code: &mut Vec<Draft>, keep: &[bool]) -> Vec<Draft> {
         keep.iter().scan(0, |left, &kept| Some(Place(std::mem::replace(left, *left + u32::from(kept))))).collect();
     let mut keep = keep.iter();
     let removed = code.extract_if(.., |_| keep.next() == Some(&false)).filter(Draft::is_named).collect();
-    code.iter_mut().flat_map(|line| targets_mut(&mut line.instr)).for_each(|target| *target = places[target.index()]);
+    resolve(code.iter_mut().map(|line| &mut line.instr), &places);
     removed
 }
 

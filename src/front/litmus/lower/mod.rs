@@ -11,7 +11,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::ast::{self, Loop, Name, Statement};
 use super::shared::{Shared, address};
 use super::{Problem, Result};
-use crate::front::{Cause, Position, most};
+use crate::front::{Cause, Position, jumps, most};
 use crate::program::{Ending, Expr, Instr, Place, Reg};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -157,14 +157,7 @@ impl<'s> Lowering<'_, 's> {
             self.emit(Instr::Stop(Ending::Failed), cause.position)?;
             self.out.failures.push((place, cause));
         }
-        for (instr, _) in &mut self.out.code {
-            let targets = match instr {
-                Instr::Branch(_, target) => std::slice::from_mut(target),
-                Instr::Choose(targets) => targets,
-                _ => continue,
-            };
-            targets.iter_mut().for_each(|target| *target = self.labels[target.index()]);
-        }
+        jumps::resolve(self.out.code.iter_mut().map(|(instr, _)| instr), &self.labels);
         Ok(self.out)
     }
 

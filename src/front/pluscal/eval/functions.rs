@@ -4,7 +4,7 @@ use super::primitives::{self, OUTSIDE_DOMAIN, combinations};
 use super::scope::Closure;
 use super::sym::{Sym, one_base};
 use super::{Binding, Evaluator, Scope};
-use crate::front::pluscal::halt::{Halt, Reading, most};
+use crate::front::pluscal::halt::{Halt, PART_WORK, Reading, most};
 use crate::front::pluscal::syntax::{Binder, Expr, Kind, Pattern};
 use crate::front::pluscal::value::{Form, List, Value};
 use crate::front::{CauseKind, Position};
@@ -151,7 +151,7 @@ impl<'a> Evaluator<'a> {
             let operands: Vec<_> = [old, new].into_iter().chain(keys).cloned().collect();
             return self.lift(&operands, at, |values| primitives::except(&values[0], &values[2..], &values[1]));
         };
-        self.spend(items.len(), at)?;
+        self.spend(PART_WORK * items.len(), at)?;
         for index in Self::candidates(own_keys, key) {
             let (here, item) = (self.equal(key, &Sym::Const(own_keys[index].clone()), at)?, &items[index]);
             items[index] = self.branch(&here, at, |this| this.replace(item, rest, new, at), |_| Ok(item.clone()))?;

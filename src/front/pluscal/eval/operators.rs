@@ -20,8 +20,12 @@ const LISTED_RESULTS: usize = 4096;
 impl<'a> Evaluator<'a> {
     pub(super) fn built_in(&mut self, name: &str, expr: &'a Expr, scope: &Scope<'a>) -> Reading<Sym> {
         let (args, at) = (&expr.args[..], expr.at);
-        let wanted =
-            arity(name).ok_or_else(|| Halt::with(at, unknown(self.spec, self.control, name, scope.names())))?;
+        let Some(wanted) = arity(name) else {
+            // Finding a suggestion is work, and an ASSUME that fails in this way does not end the reading.
+            let known = self.spec.definitions.len() + self.control.variables.len();
+            _ = self.spend(known * (2 + name.len().min(64).pow(2) / 8), at);
+            return Err(Halt::with(at, unknown(self.spec, self.control, name, scope.names())));
+        };
         check_arity(name, wanted, args.len(), at)?;
         match name {
             "BOOLEAN" => Ok(Sym::Const(Value::set([false, true].map(Value::Bool)))),

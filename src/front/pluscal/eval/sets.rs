@@ -7,7 +7,7 @@ use super::scope::Meaning;
 use super::sym::{Member, Sym, Undefined, one_base};
 use super::{Evaluator, Scope, by_field};
 use crate::front::Position;
-use crate::front::pluscal::halt::{Halt, Reading, most};
+use crate::front::pluscal::halt::{Halt, PART_WORK, Reading, most};
 use crate::front::pluscal::syntax::{Binder, Expr, Kind, Pattern};
 use crate::front::pluscal::value::{Form, List, Value};
 
@@ -30,7 +30,7 @@ impl<'a> Evaluator<'a> {
             }
         };
         let elements = List::sorted(set.values().flat_map(Value::parts).cloned());
-        self.spend(elements.len(), at)?;
+        self.spend(PART_WORK * elements.len(), at)?;
         let member = |element: &Value| {
             let element = Sym::Const(element.clone());
             let present = if set.as_const().is_some() { Sym::truth(true) } else { self.contains(&set, &element, at)? };

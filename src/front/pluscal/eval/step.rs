@@ -110,7 +110,7 @@ impl<'a> Evaluator<'a> {
                 events.extend(writes.into_iter().filter(|_| counts));
             }
             events.push(Event::Act(leaf, 0, self.run.at));
-            self.spend(8 * (events.len() + self.run.values.len()), at)?;
+            self.spend(16 + 8 * (events.len() + self.run.values.len()) + point.stack.len(), at)?;
             paths.push(events);
             if paths.len() > most::PATHS {
                 return Err(Halt::over(at, "paths through one step", most::PATHS));

@@ -8,7 +8,7 @@ use std::rc::Rc;
 
 use super::Evaluator;
 use crate::front::pluscal::domain::Domain;
-use crate::front::pluscal::halt::{Halt, Reading, most};
+use crate::front::pluscal::halt::{Halt, PART_WORK, Reading, most};
 use crate::front::pluscal::term::{FALSE, TRUE, Term};
 use crate::front::pluscal::value::{Form, List, Value};
 use crate::front::{CauseKind, Position};
@@ -214,7 +214,8 @@ impl Evaluator<'_> {
                 number = if groups.len() == 1 { *own } else { number };
             }
             let result = operator(&values);
-            self.spend(values.iter().chain(&result).map(Value::weight).sum(), at)?;
+            let made = result.as_ref().map_or(0, |value| 1 + PART_WORK * (value.weight() - 1));
+            self.spend(made + values.iter().map(Value::weight).sum::<usize>(), at)?;
             failing.push((number, i64::from(result.is_err())));
             match result {
                 Ok(value) => list.push((number, value)),

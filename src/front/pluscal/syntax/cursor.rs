@@ -3,6 +3,7 @@
 use super::Mention;
 use super::lexer::{Class, Token, tokens};
 use crate::front::pluscal::halt::{Halt, Reading, most::TOKENS};
+use crate::front::pluscal::value::Name;
 use crate::front::{Position, most};
 
 const RESERVED: &str = "ASSUME ASSUMPTION AXIOM CASE CHOOSE CONSTANT CONSTANTS COROLLARY DOMAIN ELSE ENABLED EXCEPT \
@@ -106,7 +107,15 @@ impl<'t> Cursor<'t> {
             return Err(self.unexpected("a name"));
         }
         let token = self.advance();
-        Ok((token.text.into(), token.at))
+        Ok((Cursor::spelling(token)?, token.at))
+    }
+
+    /// The name that `token` is.
+    pub fn spelling(token: Token<'_>) -> Reading<Name> {
+        if token.text.len() > most::NAME_BYTES {
+            return Err(Halt::over(token.at, "bytes in a name", most::NAME_BYTES));
+        }
+        Ok(token.text.into())
     }
 
     /// One `item` or more, with commas between.

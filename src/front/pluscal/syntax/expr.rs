@@ -269,7 +269,7 @@ impl Cursor<'_> {
                     self.target()?;
                     return Ok(Expr::refused(format!("`{text}!`, a part of an INSTANCE, is not supported"), at));
                 }
-                Expr::new(Kind::Name(text.into()), args, at)
+                Expr::new(Kind::Name(Cursor::spelling(token)?), args, at)
             }
         })
     }

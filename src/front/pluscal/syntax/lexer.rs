@@ -10,7 +10,6 @@ use nom::combinator::{recognize, value};
 use nom::multi::many0_count;
 use nom::{IResult, Parser};
 
-use super::among;
 use crate::front::Position;
 use crate::front::pluscal::halt::{Halt, Reading, most};
 
@@ -181,7 +180,8 @@ fn backslash_word(input: &str) -> IResult<&str, &str> {
         bigcirc cdot wr";
     let (rest, word) = nom::sequence::preceded(char('\\'), alpha1).parse(input)?;
     // As in `\Ax \in S` and `x \inS`, the longest operator wins.
-    let length = (1..=word.len().min(10)).rev().find(|&length| among(WORDS, &word[..length])).unwrap_or(0);
+    let length =
+        WORDS.split_ascii_whitespace().filter(|known| word.starts_with(known)).map(str::len).max().unwrap_or(0);
     let end = input.len() - rest.len() - word.len() + length;
     Ok((&input[end..], &input[..end]))
 }

@@ -19,6 +19,8 @@ pub struct Module {
     pub variables: Vec<Mention>,
     pub assumptions: Vec<Expr>,
     pub definitions: Vec<Definition>,
+    /// How many it has, with those that its trees repeat.
+    pub tokens: usize,
 }
 
 /// Where `text` has a row of dashes and then `keyword`, as the offset of the keyword.
@@ -38,7 +40,8 @@ pub fn module(text: &str, file: u32) -> Reading<Module> {
     while !cursor.ended() {
         cursor.unit(&mut module)?;
     }
-    Ok(module)
+    let (read, copied) = cursor.progress();
+    Ok(Module { tokens: read + copied, ..module })
 }
 
 impl Cursor<'_> {

@@ -17,8 +17,8 @@ use super::globals::{Cells, Constants, Globals, Map};
 use super::limit;
 use super::scope::{Scope, Scopes};
 use super::term::Term;
-use super::tidy::{Draft, Role, targets_mut, tidy};
-use crate::front::{Cause, CauseKind, PlaceNames, Slot, most};
+use super::tidy::{Draft, Role, tidy};
+use crate::front::{Cause, CauseKind, PlaceNames, Slot, jumps, most};
 use crate::program::{Ending, Instr, Mark, Place, Reg};
 
 type Value = Term<Reg>;
@@ -148,9 +148,7 @@ impl<'a> Lowering<'a, '_> {
             let ending = if cause.is_some() { Ending::Failed } else { Ending::Assumed };
             self.emit(at, Instr::Stop(ending))?.cause = cause;
         }
-        for target in self.code.iter_mut().flat_map(|line| targets_mut(&mut line.instr)) {
-            *target = self.targets[target.index()];
-        }
+        jumps::resolve(self.code.iter_mut().map(|line| &mut line.instr), &self.targets);
         tidy(&mut self.code);
         Ok(Lowered { name: self.name, code: self.code, registers: self.registers, bindings: self.frame.bindings })
     }

@@ -118,8 +118,7 @@ impl<'c> Grammar<'c> {
 
     pub fn identifier<'t>(&self, input: &'t str) -> Parsed<'t, Name> {
         let (_, word) = verify(word, |word: &str| !RESERVED.contains(&word)).parse(input)?;
-        let most = crate::front::sra::limit::NAME_BYTES;
-        self.lift(self.cx.within(self.at(input), word.len(), most, "bytes in a name"))?;
+        self.lift(self.cx.within(self.at(input), word.len(), most::NAME_BYTES, "bytes in a name"))?;
         self.take(input, word.len())
     }
 

@@ -1,7 +1,9 @@
 //! Errors, warnings and limits.
 
 use super::{compile, read};
-use crate::front::{Diagnostic, Files};
+use crate::front::{Diagnostic, Files, Format, most};
+use crate::limits::Budget;
+use crate::program::Model;
 
 fn show(Diagnostic { message, help, site }: &Diagnostic) -> String {
     let site = site.as_ref().map_or(String::new(), |site| format!("{}:{}: ", site.position.line, site.position.column));
@@ -65,6 +67,13 @@ fn each_limit_is_named() {
         let files: Vec<_> = files.iter().map(|(name, text)| (&**name, &**text)).collect();
         assert!(read(Files::in_memory(files[0], &files[1..]), "").unwrap_err().message.contains(limit));
     }
+}
+
+#[test]
+fn text_in_memory_has_the_limit_of_a_file() {
+    let files = Files::in_memory(("test.sra", &" ".repeat(most::FILE_BYTES + 1)), &[]);
+    let read = crate::front::compile(Format::Sra, files, &Default::default(), Model::Sra, &Budget::unlimited());
+    assert!(read.unwrap_err().to_string().contains("limit on file size"));
 }
 
 #[test]
