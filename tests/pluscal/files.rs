@@ -117,6 +117,10 @@ fn each_limit_on_the_text_is_named() {
         ),
         (format!("{{ a: {} {} }}", many(9000, &|n| format!("v{n} := 0;")), "if (v0) skip;".repeat(1000)), "operations"),
         (format!("{deep} {{ a: call f9000() }}"), "operations"),
+        (
+            format!("{{ a: skip }} }} *) {}(* {{", many(300, &|n| format!("D{n} == 0\nASSUME {}\n", "E".repeat(64)))),
+            "operations",
+        ),
         (format!("macro m0() {{ skip }} {doubling} {{ a: m40() }}"), "the size of an algorithm"),
         (format!("procedure f0() {{ a: return }} {calling} {{ a: call f40() }}"), "steps once procedures are inlined"),
     ];

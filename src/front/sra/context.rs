@@ -138,6 +138,11 @@ impl<'b> Context<'b> {
         if before == 0 || before >> 10 != self.spent.get() >> 10 {
             self.budget.check()?;
         }
-        self.within(at, self.spent.get(), limit::NODES, "nodes in the expanded program")
+        self.afford(at, 0)
+    }
+
+    /// Fails unless `nodes` more could be paid for. Call it before copying what may be large.
+    pub fn afford(&self, at: At, nodes: usize) -> Result<()> {
+        self.within(at, self.spent.get().saturating_add(nodes), limit::NODES, "nodes in the expanded program")
     }
 }

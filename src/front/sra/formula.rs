@@ -49,13 +49,14 @@ impl<V: Clone> Formula<V> {
         other.value
     }
 
-    fn size(&self) -> usize {
+    pub fn size(&self) -> usize {
         self.value.size + self.hazards.iter().map(|(_, when)| when.size).sum::<usize>()
     }
 
-    /// Pays for its growth from `before` nodes.
+    /// Pays for its growth from `before` nodes. Whatever uses it may copy it, so there must be room for that.
     fn paid(self, cx: &Context, at: At, before: usize) -> Result<Self> {
         cx.spend(at, self.size().saturating_sub(before) + 1)?;
+        cx.afford(at, self.size())?;
         let depth = self.hazards.iter().map(|(_, when)| when.depth).fold(self.value.depth, usize::max);
         // The guards that make a clause of it need room too.
         cx.within(at, depth, most::DEPTH / 2, "the depth of an expression that is evaluated in one step")?;
@@ -75,6 +76,7 @@ impl<V: Clone> Formula<V> {
     pub fn join(cx: &Context, at: At, connective: Connective, formulas: Vec<Self>) -> Result<Self> {
         let joined = balance(formulas, |mut first, second| {
             let before = first.size() + second.size();
+            cx.afford(at, first.size() * second.hazards.len())?;
             let gate = match second.hazards.is_empty() && second.mistake.is_none() {
                 true => false.into(),
                 false => first.defined().and(first.value.clone().is(!connective.stops_at())),

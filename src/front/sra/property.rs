@@ -98,6 +98,7 @@ impl<'a, 'g> Properties<'a, 'g> {
             Ok(Clause { expr: applies.clone().and(test).expr, cause: Cause { kind, position: cx.position(at), text } })
         };
         let holds = |case: &Formula<Observable>| case.defined().and(case.value.clone());
+        cx.afford(at, cases.iter().map(Formula::size).sum())?;
         let violations: Vec<_> = cases.iter().map(holds).filter(|test| !test.is_false()).collect();
         let whole = Formula::join(cx, at, Connective::Or, cases)?;
         if let Some((at, message)) = whole.mistake.as_deref() {

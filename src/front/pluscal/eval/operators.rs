@@ -23,7 +23,7 @@ impl<'a> Evaluator<'a> {
         let Some(wanted) = arity(name) else {
             // Finding a suggestion is work, and an ASSUME that fails in this way does not end the reading.
             let known = self.spec.definitions.len() + self.control.variables.len();
-            _ = self.spend(known * (2 + name.len().min(64).pow(2) / 8), at);
+            self.spend(known * (2 + name.len().min(64).pow(2) / 8), at)?;
             return Err(Halt::with(at, unknown(self.spec, self.control, name, scope.names())));
         };
         check_arity(name, wanted, args.len(), at)?;

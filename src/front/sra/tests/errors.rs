@@ -70,6 +70,14 @@ fn each_limit_is_named() {
 }
 
 #[test]
+fn a_copy_is_refused_before_it_is_made() {
+    // The first divisor fits, but not twice. So the refusal is there, and not at the division that would copy it.
+    let text = "shared a[9999], x; thread T { }\nnever x / (\nforall i in 0..70: a[x] == i);";
+    let error = compile(text).map(drop).unwrap_err();
+    assert!(error.message.contains("limit on nodes") && error.site.unwrap().position.line == 3);
+}
+
+#[test]
 fn text_in_memory_has_the_limit_of_a_file() {
     let files = Files::in_memory(("test.sra", &" ".repeat(most::FILE_BYTES + 1)), &[]);
     let read = crate::front::compile(Format::Sra, files, &Default::default(), Model::Sra, &Budget::unlimited());
