@@ -15,7 +15,6 @@ use super::layout::SlotId;
 use super::store::{BITS, Coding, Who};
 use super::term::Terms;
 use super::tree::{Act, Point, Tree};
-use crate::front::most::INSTRUCTIONS;
 use crate::program::Tid;
 
 /// The steps that a thread can reach. The first is where it starts.
@@ -147,8 +146,8 @@ impl Analysis<'_, '_> {
             self.reach(thread, target, after);
             self.evaluator.spend(std::mem::take(&mut self.flows.work), at)?;
         }
-        if self.points.len() > INSTRUCTIONS / 2 {
-            return Err(Halt::over(at, "steps once procedures are inlined", INSTRUCTIONS / 2));
+        if self.points.len() > most::STEPS {
+            return Err(Halt::over(at, "steps once procedures are inlined", most::STEPS));
         }
         self.points[index].outcome = Some(outcome);
         Ok(())

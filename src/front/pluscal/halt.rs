@@ -22,13 +22,15 @@ pub mod most {
     pub const VALUES: usize = 50_000;
     /// Elements and fields of all variables together.
     pub const SLOTS: usize = 50_000;
+    /// Of all processes together, once procedures are inlined.
+    pub const STEPS: usize = 50_000;
     /// Through one step.
     pub const PATHS: usize = 20_000;
     /// Accesses, tests and choices on one path through a step.
     pub const EVENTS: usize = 2_000;
     /// Operators and table entries in the core program and its clauses.
     pub const OUTPUT: usize = 4_000_000;
-    /// Elementary operations in one reading.
+    /// Elementary operations in one reading. Each is weighed by its time, so this bounds the wait for a refusal.
     pub const WORK: usize = 30_000_000;
 }
 

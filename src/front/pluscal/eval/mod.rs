@@ -101,7 +101,7 @@ impl<'a> Evaluator<'a> {
         if self.depth > most::RECURSION {
             return Err(Halt::over(at, "the depth of an evaluation", most::RECURSION));
         }
-        self.spend(3, at)?;
+        self.spend(9, at)?;
         self.depth += 1;
         let result = evaluate(self);
         self.depth -= 1;
