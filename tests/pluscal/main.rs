@@ -7,7 +7,7 @@ mod long;
 #[path = "../support/mod.rs"]
 mod support;
 
-use std::fs;
+use support::desk::{Desk, Said};
 
 /// What the binary did.
 struct Run {
@@ -16,21 +16,18 @@ struct Run {
     said: String,
 }
 
-/// A folder that holds some files.
-struct Folder(tempfile::TempDir);
+/// A desk whose runs may end in any way, so that a table of cases can report all of its failures.
+struct Folder(Desk);
 
 impl Folder {
     fn with(files: &[(&str, &str)]) -> Folder {
-        let folder = tempfile::tempdir().unwrap();
-        files.iter().for_each(|(name, text)| fs::write(folder.path().join(name), text).unwrap());
-        Folder(folder)
+        Folder(Desk::with(files))
     }
 
-    /// `arguments` is split at spaces.
     fn run(&self, arguments: &str) -> Run {
-        let output = support::sracert().current_dir(&self.0).args(arguments.split_whitespace()).output().unwrap();
-        let said = String::from_utf8([output.stdout, output.stderr].concat()).unwrap();
-        Run { code: output.status.code().unwrap_or(-1), said }
+        let output = self.0.command(arguments).output().unwrap();
+        let (code, Said { out, err }) = (output.status.code().unwrap_or(-1), output.into());
+        Run { code, said: out + &err }
     }
 }
 
