@@ -90,7 +90,7 @@ pub fn check(
         let spins = Spins::new(&strides, tables, space);
         checker.tree(&basis.hangs, Root::Hang, |piece| spins.clear(piece))?;
     }
-    let closed = parallel::map(jobs, basis.cubes.len(), |index| {
+    let closed = parallel::map(&mut vec![(); jobs.max(1)], 0..basis.cubes.len(), |(), index| {
         let cube = &checker.cubes[index];
         let mut candidates = vec![Candidate::new(space, cube)];
         candidates.extend(checker.candidates(&basis.cubes[index].needs)?);

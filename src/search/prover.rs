@@ -6,7 +6,6 @@
 
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
-use std::sync::Mutex;
 use std::sync::atomic::Ordering::Relaxed;
 
 use super::columns::{Hit, Indexed};
@@ -118,18 +117,10 @@ impl<'p, 'a> Prover<'p, 'a> {
 
     fn round(&mut self) -> Result<(), Stop> {
         let known = Known { pool: &self.pool, samples: Indexed { samples: &self.sampler.samples, facts: &self.facts } };
-        let threads = self.workers.len().min(self.jobs.len());
-        let workers: Vec<_> = self.workers.iter_mut().map(Mutex::new).collect();
-        let jobs = Mutex::new(std::mem::take(&mut self.jobs).into_iter().enumerate());
-        let advanced = parallel::map(threads, threads, |index| {
-            let mut worker = workers[index].lock().expect("each worker is taken once");
-            let jobs = std::iter::from_fn(|| jobs.lock().expect("taking a job does not panic").next());
-            jobs.map(|(order, mut job)| (order, worker.advance(known, &mut job), job)).collect::<Vec<_>>()
-        });
-        let mut advanced: Vec<_> = advanced.into_iter().flatten().collect();
-        advanced.sort_by_key(|&(order, ..)| order);
+        let jobs = std::mem::take(&mut self.jobs).into_iter();
+        let advanced = parallel::map(&mut self.workers, jobs, |worker, mut job| (worker.advance(known, &mut job), job));
         let before = (self.facts.count, self.pool.members.len());
-        for (_, progress, mut job) in advanced {
+        for (progress, mut job) in advanced {
             match progress? {
                 _ if !self.pool.lives(job.cube) => {}
                 Progress::Closed => self.close(job.cube, job.hints.needs.split_off(1)),
