@@ -1,5 +1,6 @@
 (** Erasure, as docs/certificate-erasure.md describes it: locations whose values
-    nothing tests hold 0 instead, so that a basis need not list those values.
+    nothing tests hold 0 instead, so that a basis need not list those values. A cap
+    is the erasure of just the values past a bound, and its locations count as erased here.
 
     [erase] makes that program, and [check_erasure] sees that nothing tested depends
     on what was erased. It takes a note for each place, and only checks that each
@@ -9,6 +10,7 @@ From Coq Require Import List BinInt BinNat Bool.
 From Sracert.Spec Require Import Graph Program Reachable.
 From Sracert.Spec Require C11 Fair.
 From Sracert.Check.Data Require Import Prelude Maps.
+From Sracert.Check.Erasure Require Import Values.
 Import ListNotations.
 Local Open Scope lazy_bool_scope.
 
@@ -16,13 +18,13 @@ Local Open Scope lazy_bool_scope.
 Definition span := (Z * Z)%type.
 
 Record note := Note {
-  intact : N;          (* registers that hold what they would without the erasure *)
+  intact : N;          (* registers that hold what they would without the erasure; the others are close to that *)
   passed : list place  (* branches whose tests are false *)
 }.
 
 Record thread_notes := ThreadNotes { always_intact : N; place_notes : list note }.
 
-Record erasure := Erasure { erased_spans : list span; erasure_notes : list thread_notes }.
+Record erasure := Erasure { erased_how : collapse; erased_spans : list span; erasure_notes : list thread_notes }.
 
 (** * Expressions *)
 
@@ -85,7 +87,7 @@ Definition checked_span (test address : expr reg) : option span :=
 (** * One thread *)
 
 Section Thread.
-  Variables (spans : list span) (location_count : Z).
+  Variables (how : collapse) (spans : list span) (location_count : Z).
   Variables (test_at : place -> expr reg) (note_at : place -> note).
 
   Fixpoint span_after (branches : list place) (address : expr reg) : span :=
@@ -103,13 +105,14 @@ Section Thread.
     let (low, high) := span_after (passed (note_at k)) address in
     all (fun s => (high <=? fst s) ||| (snd s <=? low))%Z spans.
 
-  (** Writing 0 over 0 is quiet. So an update that never was becomes a progress point, where no thread is stuck either. *)
+  (** Writing 0 over 0, or a bound over itself, is quiet.
+      So an update that never was becomes a progress point, where no thread is stuck either. *)
   Definition erase_line (k : place) (line : mark * instr) : mark * instr :=
     match line with
-    | (mk, Store a e) => (mk, Store a (if surely_erased k a then Const 0%Z else e))
+    | (mk, Store a e) => (mk, Store a (if surely_erased k a then collapsing how e else e))
     | (mk, Update r a guard e) =>
         (match mk with Inner => Inner | _ => if surely_erased k a &&& always_changes r guard e then Progress else mk end,
-         Update r a guard (if surely_erased k a then Const 0%Z else e))
+         Update r a guard (if surely_erased k a then collapsing how e else e))
     | _ => line
     end.
 
@@ -117,7 +120,7 @@ Section Thread.
     let here := intact (note_at k) in
     let set r (stays : bool) := if stays then N.setbit here r else N.clearbit here r in
     match i with
-    | Assign r e => set r (mentions_only (N.testbit here) e)
+    | Assign r e => set r (is_same (likeness_of how (N.testbit here) e))
     | Load r a | Update r a _ _ => set r (surely_kept k a)
     | _ => here
     end.
@@ -142,14 +145,19 @@ Section Thread.
                        any (N.eqb branch) (passed (note_at k)) &&& mentions_only (is_spared i) (test_at branch))
         (passed there).
 
-  (** All that the instruction tests, or writes to a location that is kept, is intact. *)
+  Definition check_written (k : place) (address : expr reg) (value : likeness) : bool :=
+    if surely_erased k address then is_close how value else surely_kept k address &&& is_same value.
+
+  (** The instruction does what it would without the erasure, and each register stays close. *)
   Definition check_operands (k : place) (i : instr) : bool :=
-    let before := mentions_only (N.testbit (intact (note_at k))) in
-    let after := mentions_only (N.testbit (intact_after k i)) in
+    let before := likeness_of how (N.testbit (intact (note_at k))) in
+    let after := likeness_of how (N.testbit (intact_after k i)) in
     match i with
-    | Branch e _ | Load _ e => before e
-    | Store a e => before a &&& (surely_erased k a ||| surely_kept k a &&& after e)
-    | Update _ a guard e => before a &&& after guard &&& (surely_erased k a ||| surely_kept k a &&& after e)
+    | Assign _ e => is_close how (before e)
+    | Branch test _ => is_decided how (before test)
+    | Load _ a => is_same (before a)
+    | Store a e => is_same (before a) &&& check_written k a (before e)
+    | Update _ a guard e => is_same (before a) &&& is_decided how (after guard) &&& check_written k a (after e)
     | _ => true
     end.
 
@@ -165,6 +173,8 @@ Section Program.
 
   Definition is_erased_at (x : Z) : bool := any (fun s => (fst s <=? x) &&& (x <? snd s))%Z (erased_spans e).
 
+  Definition erase_value (x : Z) (v : value) : value := if is_erased_at x then collapsed (erased_how e) v else v.
+
   Definition notes_of (t : tid) : thread_notes := nth t (erasure_notes e) (ThreadNotes 0 []).
 
   (** Compute this, and the next, once for each thread. *)
@@ -178,12 +188,11 @@ Section Program.
     fun k => match get code k with Some (_, Branch test _) => test | _ => Const 0%Z end.
 
   Definition erase_thread (t : tid) : list (mark * instr) :=
-    let line := erase_line (erased_spans e) (Z.of_nat (locations p)) (test_of t) (note_of t) in
+    let line := erase_line (erased_how e) (erased_spans e) (Z.of_nat (locations p)) (test_of t) (note_of t) in
     map (fun '(k, old) => line k old) (number 0 (nth t (threads p) [])).
 
   Definition erase_start (st : start) : start := {|
-    start_memory :=
-      map (fun '(x, v) => option_map (fun v => if is_erased_at (Z.of_N x) then 0%Z else v) v) (number 0 (start_memory st));
+    start_memory := map (fun '(x, v) => option_map (erase_value (Z.of_N x)) v) (number 0 (start_memory st));
     start_registers := start_registers st
   |}.
 
@@ -205,8 +214,9 @@ Section Program.
 
   (** Neither the program nor one of the [conditions] tests what is erased. *)
   Definition check_erasure (conditions : list (expr observable)) : bool :=
-    all (mentions_only is_intact) (constraint p :: conditions) &&&
-    all (fun t => check_code (erased_spans e) (Z.of_nat (locations p)) (test_of t) (note_of t) (nth t (threads p) []))
+    all (fun c => is_decided (erased_how e) (likeness_of (erased_how e) is_intact c)) (constraint p :: conditions) &&&
+    all (fun t => check_code (erased_how e) (erased_spans e) (Z.of_nat (locations p)) (test_of t) (note_of t)
+                    (nth t (threads p) []))
         (List.seq 0 (Nat.max (length (threads p)) (length (erasure_notes e)))).
 
   Definition promised (live : Fair.liveness) : list (expr observable) :=

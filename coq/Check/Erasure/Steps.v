@@ -4,10 +4,13 @@
 From Coq Require Import List NArith ZArith Bool Lia Relations.
 From Sracert.Spec Require Import Graph Program Reachable.
 From Sracert.Check.Data Require Import Prelude PreludeFacts Maps MapsFacts.
-From Sracert.Check.Erasure Require Import Checker Expressions Graphs.
+From Sracert.Check.Erasure Require Import Values ValuesFacts Checker Expressions Graphs.
 Import ListNotations.
 
-Definition blanking (e : erasure) (x : loc) (v : value) : value := if is_erased_at e (Z.of_nat x) then 0%Z else v.
+Definition blanking (e : erasure) (x : loc) : value -> value := erase_value e (Z.of_nat x).
+
+Lemma close_blanking e x v : close (erased_how e) v (blanking e x v).
+Proof. unfold blanking, erase_value. destruct (is_erased_at _ _); [apply close_collapsed|easy]. Qed.
 
 Lemma no_thread p t s l s' : length (threads p) <= t -> ~ step p t s l s'.
 Proof.
@@ -34,12 +37,14 @@ Section Steps.
 
   Notation p' := (erase e p).
   Notation blank := (blanking e).
+  Notation how := (erased_how e).
+  Notation likeness_on mask := (likeness_of how (N.testbit mask)).
   Notation erased_at t := (surely_erased (erased_spans e) (Z.of_nat (locations p)) (test_of p t) (note_of e t)).
   Notation kept_at t := (surely_kept (erased_spans e) (Z.of_nat (locations p)) (test_of p t) (note_of e t)).
-  Notation intact_past t := (intact_after (erased_spans e) (Z.of_nat (locations p)) (test_of p t) (note_of e t)).
-  Notation line_of t := (erase_line (erased_spans e) (Z.of_nat (locations p)) (test_of p t) (note_of e t)).
+  Notation intact_past t := (intact_after how (erased_spans e) (Z.of_nat (locations p)) (test_of p t) (note_of e t)).
+  Notation line_of t := (erase_line how (erased_spans e) (Z.of_nat (locations p)) (test_of p t) (note_of e t)).
 
-  Definition agree_on (mask : N) (s s' : state) : Prop := forall r, N.testbit mask r = true -> regs s r = regs s' r.
+  Definition agree_on (mask : N) (s s' : state) : Prop := agree how (N.testbit mask) (regs s) (regs s').
 
   (** [s] is a state of the original, [s'] one of the erased program, and the note of their place is true. *)
   Record alike (t : tid) (s s' : state) : Prop := {
@@ -88,7 +93,7 @@ Section Steps.
   Proof. unfold inside. intros [->|(-> & Hmark & _)]%marks_alike; [easy|]. split; now intros []. Qed.
 
   Lemma code_checked t :
-    check_code (erased_spans e) (Z.of_nat (locations p)) (test_of p t) (note_of e t) (nth t (threads p) []) = true.
+    check_code how (erased_spans e) (Z.of_nat (locations p)) (test_of p t) (note_of e t) (nth t (threads p) []) = true.
   Proof.
     apply andb_prop in Hcheck as [_ Hall]. rewrite all_spec in Hall.
     destruct (Nat.lt_ge_cases t (Nat.max (length (threads p)) (length (erasure_notes e)))).
@@ -97,9 +102,9 @@ Section Steps.
   Qed.
 
   Lemma line_checked t s i : instr_at p t s = Some i ->
-    check_operands (erased_spans e) (Z.of_nat (locations p)) (test_of p t) (note_of e t) (pc s) i = true /\
+    check_operands how (erased_spans e) (Z.of_nat (locations p)) (test_of p t) (note_of e t) (pc s) i = true /\
     forall exit, In exit (exits (pc s) i) ->
-      check_exit (erased_spans e) (Z.of_nat (locations p)) (test_of p t) (note_of e t) (pc s) i exit = true.
+      check_exit how (erased_spans e) (Z.of_nat (locations p)) (test_of p t) (note_of e t) (pc s) i exit = true.
   Proof.
     unfold instr_at, fetch. destruct (nth_error _ _) as [[mk i']|] eqn:Hline; [|easy]. intros [= ->].
     destruct (andb_prop _ _ (code_checked t)) as [_ Hall]. rewrite all_spec in Hall.
@@ -125,11 +130,14 @@ Section Steps.
     holds p' q' mem' c <-> holds p q mem c.
   Proof.
     intros Hq Hmem Hc. apply andb_prop in Hcheck as [Hall _]. rewrite all_spec in Hall. unfold holds. cbn [lookups erase].
-    rewrite (mentions_only_eval _ _ (observe q mem) (observe q' mem') _ (Hall _ Hc)); [easy|].
-    intros [t|t r|x|x] Hintact; cbn in *; rewrite ?Hmem.
+    enough (Hagree : agree how (is_intact e) (observe q mem) (observe q' mem')).
+    { now rewrite <- !Z.eqb_neq, (like_decided _ _ _ _ (likeness_sound _ _ _ _ _ c Hagree) (Hall _ Hc)). }
+    intros [t|t r|x|x]; cbn; rewrite ?Hmem.
     - now rewrite (same_pc _ _ _ (Hq t)).
-    - apply (Hq t). cbn. now rewrite N.lor_spec, Hintact.
-    - apply negb_true_iff in Hintact. unfold blanking. rewrite Hintact. now destruct (mem x).
+    - destruct (intact_agree _ _ _ (Hq t) r) as [Hclose Hsame]. split; [assumption|].
+      intros Hintact. apply Hsame. cbn. now rewrite N.lor_spec, Hintact.
+    - destruct (mem x); [|easy]. split; [apply close_blanking|].
+      intros Hintact%negb_true_iff. unfold blanking, erase_value. now rewrite Hintact.
     - now destruct (mem x).
   Qed.
 
@@ -145,9 +153,10 @@ Section Steps.
       rewrite <- Hx. apply (checked_span_sound _ _ _ _ _ _ Hspan), Hfalse, in_eq.
   Qed.
 
-  Lemma erased_sound t s s' a x v : alike t s s' -> address p s a x -> erased_at t (pc s) a = true -> blank x v = 0%Z.
+  Lemma erased_sound t s s' a x v :
+    alike t s s' -> address p s a x -> erased_at t (pc s) a = true -> blank x v = collapsed how v.
   Proof.
-    intros Hs Hx. pose proof (span_sound _ _ _ _ _ Hs Hx) as Hspan. unfold surely_erased, blanking.
+    intros Hs Hx. pose proof (span_sound _ _ _ _ _ Hs Hx) as Hspan. unfold surely_erased, blanking, erase_value.
     destruct (span_after _ _ _ a) as [low high]. intros (span & Hin & [Hlow%Z.leb_le Hhigh%Z.leb_le]%andb_prop)%any_spec.
     replace (is_erased_at e _) with true; [easy|]. symmetry. apply any_spec. exists span. split; [assumption|].
     apply andb_true_intro. split; [apply Z.leb_le|apply Z.ltb_lt]; lia.
@@ -155,7 +164,7 @@ Section Steps.
 
   Lemma kept_sound t s s' a x v : alike t s s' -> address p s a x -> kept_at t (pc s) a = true -> blank x v = v.
   Proof.
-    intros Hs Hx. pose proof (span_sound _ _ _ _ _ Hs Hx) as Hspan. unfold surely_kept, blanking.
+    intros Hs Hx. pose proof (span_sound _ _ _ _ _ Hs Hx) as Hspan. unfold surely_kept, blanking, erase_value.
     destruct (span_after _ _ _ a) as [low high]. rewrite all_spec. intros Hall.
     destruct (is_erased_at e _) eqn:Herased; [|easy].
     apply any_spec in Herased as (span & Hin%Hall & [Hlow%Z.leb_le Hhigh%Z.ltb_lt]%andb_prop).
@@ -164,28 +173,36 @@ Section Steps.
 
   (** ** Steps *)
 
-  Lemma compute_agrees mask s s' x :
-    agree_on mask s s' -> mentions_only (N.testbit mask) x = true -> compute p' s' x = compute p s x.
-  Proof. intros Hagree Honly. symmetry. now apply (mentions_only_eval _ _ _ _ _ Honly). Qed.
+  Lemma compute_like mask s s' x : agree_on mask s s' -> like how (likeness_on mask x) (compute p s x) (compute p' s' x).
+  Proof. apply likeness_sound. Qed.
 
-  Lemma address_agrees t s s' a x : alike t s s' -> mentions_only (N.testbit (intact (note_of e t (pc s)))) a = true ->
+  Lemma compute_agrees mask s s' x :
+    agree_on mask s s' -> is_same (likeness_on mask x) = true -> compute p' s' x = compute p s x.
+  Proof. intros Hagree Hsame. symmetry. exact (like_same _ _ _ _ (compute_like _ _ _ x Hagree) Hsame). Qed.
+
+  Lemma test_agrees mask s s' x : agree_on mask s s' -> is_decided how (likeness_on mask x) = true ->
+    (compute p' s' x =? 0)%Z = (compute p s x =? 0)%Z.
+  Proof. intros Hagree Hdecided. symmetry. exact (like_decided _ _ _ _ (compute_like _ _ _ x Hagree) Hdecided). Qed.
+
+  Lemma address_agrees t s s' a x : alike t s s' -> is_same (likeness_on (intact (note_of e t (pc s))) a) = true ->
     address p' s' a x <-> address p s a x.
   Proof. intros [_ Hagree _] Honly. unfold address. now rewrite (compute_agrees _ _ _ _ Hagree Honly). Qed.
 
-  Lemma assign_agrees mask s s' r v v' (stays : bool) : agree_on mask s s' -> (stays = true -> v' = v) ->
+  Lemma assign_agrees mask s s' r v v' (stays : bool) : agree_on mask s s' -> close how v v' -> (stays = true -> v' = v) ->
     agree_on (if stays then N.setbit mask r else N.clearbit mask r) (assign s r v) (assign s' r v').
   Proof.
-    intros Hagree Hv j. cbn [regs assign].
-    destruct stays; [rewrite N.setbit_iff, Hv by easy|rewrite N.clearbit_iff]; destruct (N.eqb_spec j r); firstorder congruence.
+    intros Hagree Hclose Hv j. cbn [regs assign]. specialize (Hagree j).
+    destruct stays; [rewrite N.setbit_iff|rewrite N.clearbit_iff]; destruct (N.eqb_spec j r); intuition congruence.
   Qed.
 
   Lemma written_agrees t s s' a x mask s2 s2' new : alike t s s' -> address p s a x -> agree_on mask s2 s2' ->
-    (erased_at t (pc s) a || kept_at t (pc s) a && mentions_only (N.testbit mask) new = true) ->
-    compute p' s2' (if erased_at t (pc s) a then Const 0%Z else new) = blank x (compute p s2 new).
+    check_written how (erased_spans e) (Z.of_nat (locations p)) (test_of p t) (note_of e t) (pc s) a (likeness_on mask new) = true ->
+    compute p' s2' (if erased_at t (pc s) a then collapsing how new else new) = blank x (compute p s2 new).
   Proof.
-    intros Hs Hx Hagree. destruct (erased_at t (pc s) a) eqn:Herased.
-    - now rewrite (erased_sound _ _ _ _ _ _ Hs Hx).
-    - intros [Hkept Honly]%andb_prop. rewrite (kept_sound _ _ _ _ _ _ Hs Hx Hkept). eauto using compute_agrees.
+    intros Hs Hx Hagree. unfold check_written. destruct (erased_at t (pc s) a) eqn:Herased.
+    - intros Hclose. rewrite (erased_sound _ _ _ _ _ _ Hs Hx Herased). unfold compute at 1. rewrite collapsing_eval.
+      symmetry. exact (like_close _ _ _ _ (compute_like _ _ _ new Hagree) Hclose).
+    - intros [Hkept Hsame]%andb_prop. rewrite (kept_sound _ _ _ _ _ _ Hs Hx Hkept). eauto using compute_agrees.
   Qed.
 
   Lemma arrives t s s' i s2 s2' (tested : bool) :
@@ -196,7 +213,7 @@ Section Steps.
     intros Hs Hi Hexit Hpc Hagree Hspared Htested.
     apply (line_checked _ _ _ Hi), andb_prop in Hexit as [Hintact%N.eqb_eq Hpassed]. cbn [fst snd] in *.
     split; [assumption| |].
-    - intros r. rewrite <- Hintact, N.land_spec. intros [_ Hr]%andb_prop. auto.
+    - intros r. split; [apply Hagree|]. rewrite <- Hintact, N.land_spec. intros [_ Hr]%andb_prop. now apply Hagree.
     - rewrite all_spec in Hpassed. intros k [[Htrue ->%N.eqb_eq]%andb_prop|[Hold Honly]%andb_prop]%Hpassed%orb_prop; [auto|].
       apply any_spec in Hold as (k' & Hin & <-%N.eqb_eq). rewrite <- (passed_false _ _ _ Hs _ Hin).
       now apply (mentions_only_eval _ _ _ _ _ Honly).
@@ -225,8 +242,8 @@ Section Steps.
       rewrite Hi in Hi' |- *; cbn [option_map erase_line snd] in Hi';
       destruct (line_checked _ _ _ Hi) as [Hoperands _]; cbn [check_operands] in Hoperands.
     - split; [now apply step_assign|]. apply (Hassigned _ _ _ _ Hi); [easy|cbn; now rewrite N.eqb_refl|].
-      apply assign_agrees; eauto using compute_agrees.
-    - pose proof (step_branch _ _ _ _ _ Hi') as Hstep. rewrite (compute_agrees _ _ _ _ Hagree Hoperands) in Hstep.
+      apply assign_agrees; eauto using compute_agrees, like_close, compute_like.
+    - pose proof (step_branch _ _ _ _ _ Hi') as Hstep. rewrite (test_agrees _ _ _ _ Hagree Hoperands) in Hstep.
       unfold next in *. rewrite Hpc in Hstep. destruct (Z.eqb_spec (compute p s test) 0) as [Hfalse|]; (split; [exact Hstep|]).
       + apply (arrives t s s' _ _ _ true Hs Hi); try easy; [destruct test as [[]| | | |]; cbn; auto; discriminate|].
         intros _. unfold test_of. rewrite get_index. unfold instr_at, fetch in Hi.
@@ -236,7 +253,7 @@ Section Steps.
       now apply (in_map (fun target => (target, false))).
     - rewrite (proj1 Hx), Nat2Z.id. cbn [regs assign]. rewrite N.eqb_refl. split.
       + eapply step_load; [eassumption|]. now apply (address_agrees t s).
-      + apply (Hassigned _ _ _ _ Hi); [easy|cbn; now rewrite N.eqb_refl|]. apply assign_agrees; eauto using kept_sound.
+      + apply (Hassigned _ _ _ _ Hi); [easy|cbn; now rewrite N.eqb_refl|]. apply assign_agrees; eauto using kept_sound, close_blanking.
     - apply andb_prop in Hoperands as [Ha Hnew]. split.
       + cbn [option_map relabel next pc jump]. rewrite <- (written_agrees _ _ _ _ _ _ _ _ _ Hs Hx Hagree Hnew).
         rewrite <- Hpc at 2. eapply step_store; [eassumption|]. now apply (address_agrees t s).
@@ -244,11 +261,11 @@ Section Steps.
     - apply andb_prop in Hoperands as [[Ha Hguard]%andb_prop Hnew].
       rewrite (proj1 Hx), Nat2Z.id. cbn [regs assign s2]. rewrite N.eqb_refl.
       assert (Hafter : agree_on (intact_past t (pc s) (Update r a guard new)) s2 (assign s' r (blank x v))).
-      { apply assign_agrees; eauto using kept_sound. }
+      { apply assign_agrees; eauto using kept_sound, close_blanking. }
       split; [|apply (Hassigned _ _ _ _ Hi); [easy|cbn; now rewrite N.eqb_refl|assumption]].
       pose proof (step_update _ _ _ _ _ x _ _ (blank x v) Hi' (proj2 (address_agrees _ _ _ _ _ Hs Ha) Hx)) as Hstep.
       cbv zeta in Hstep.
-      rewrite (compute_agrees _ _ _ _ Hafter Hguard), (written_agrees _ _ _ _ _ _ _ _ _ Hs Hx Hafter Hnew) in Hstep.
+      rewrite (test_agrees _ _ _ _ Hafter Hguard), (written_agrees _ _ _ _ _ _ _ _ _ Hs Hx Hafter Hnew) in Hstep.
       now destruct (Z.eqb _ 0).
   Qed.
 
@@ -272,7 +289,7 @@ Section Steps.
         destruct (line_checked _ _ _ Hi) as [Hoperands _]; cbn [check_operands] in Hoperands;
         cbn [option_map erase_line snd] in Hi'; injection Hi'; intros; subst.
       - do 2 eexists. split; [apply step_assign, Hi|]. cbn. now rewrite Hpc.
-      - do 2 eexists. split; [apply step_branch, Hi|]. rewrite (compute_agrees _ _ _ _ Hagree Hoperands).
+      - do 2 eexists. split; [apply step_branch, Hi|]. rewrite (test_agrees _ _ _ _ Hagree Hoperands).
         destruct (Z.eqb _ 0); cbn; now rewrite ?Hpc.
       - do 2 eexists. split; [eapply step_choose; eassumption|easy].
       - apply (address_agrees _ _ _ _ _ Hs Hoperands) in Hx. destruct (Hread _ _ Henabled') as [old Hold].
