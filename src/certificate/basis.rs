@@ -1,12 +1,13 @@
 //! A basis as a certificate holds it. Nothing here has been checked.
 
 use super::{ViewList, Views};
+use crate::program::erasure::Stage;
 use crate::program::{Component, Loc, Snapshot, Tid};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Basis {
-    /// In rising order. All the rest speaks of the program in which these locations hold only 0.
-    pub erased: Vec<Loc>,
+    /// The erasure, if there is one, and then the caps. All the rest speaks of the program that they leave.
+    pub erased: Vec<Stage>,
     /// For each location, its table. `None` is the value of a location not yet written.
     pub values: Vec<Vec<Option<i64>>>,
     /// For each thread, its table.

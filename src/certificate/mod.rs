@@ -20,7 +20,8 @@ pub use views::{Holder, Role, Shadow, ViewList, ViewOpt, Views};
 use std::time::Duration;
 
 use crate::machine::{Lasso, Witness};
-use crate::program::{Liveness, Loc, Model, Program, Property};
+use crate::program::erasure::Stage;
+use crate::program::{Liveness, Model, Program, Property};
 use crate::source::{Format, Source};
 
 /// The latest version of the format. Every version up to it is read.
@@ -37,6 +38,8 @@ pub mod most {
     pub const INDEX: usize = 1_000_000;
     /// Of the number in a witness's step. The stamp after it still fits in 32 bits.
     pub const STAMP: usize = i32::MAX as usize;
+    /// In one basis. Each costs a pass over the program.
+    pub const CAPS: usize = 64;
 
     pub fn too_large() -> String {
         format!("the file is over the limit on a certificate's size, {} MB", BYTES >> 20)
@@ -117,8 +120,8 @@ impl Proof {
         Proof { claim, evidence: Evidence::Lasso(lasso) }
     }
 
-    /// The locations whose values its evidence leaves out.
-    pub fn erased(&self) -> &[Loc] {
+    /// The values that its evidence leaves out.
+    pub fn erased(&self) -> &[Stage] {
         match &self.evidence {
             Evidence::Basis(basis) => &basis.erased,
             Evidence::Ranked(ranked) => &ranked.basis.erased,

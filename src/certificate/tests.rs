@@ -74,6 +74,18 @@ fn an_erasure_needs_version_3_and_rising_locations() {
 }
 
 #[test]
+fn a_cap_needs_version_3_and_locations_of_its_own() {
+    refused("(basis", "(basis (capped ^wall 3 0)", "floor");
+    refused("(basis", "(basis (capped floor 3 1 ^0)", "rising order");
+    refused("(basis", "(basis (capped floor 3 ^2)", "location");
+    refused("(basis", "(basis (erased 0) (capped floor 3 ^0)", "already");
+    refused("(basis", "(basis (capped ceiling 3 1) (capped floor 3 0 ^1)", "already");
+    refused("(basis", &format!("^(basis {}", "(capped floor 3)".repeat(most::CAPS + 1)), "limit on caps");
+    let text = EVERY_FORM.replacen("(basis", "(basis (capped ceiling -3 0)", 1);
+    assert!(Certificate::parse(&text).unwrap_err().message.contains("needs version 3"));
+}
+
+#[test]
 fn only_the_settings_of_its_format_are_read() {
     refused("(setting", "(setting ^\"colour\" \"red\") (setting", "no setting");
     refused("(setting \"cfg\"", "(setting \"cfg\" \"a\") (setting ^\"cfg\"", "twice");

@@ -9,6 +9,7 @@ use super::words::{self, word};
 use super::{Basis, Certificate, Claim, Entry, Evidence, List, Need, Opt, Proof, Set, Tree, Writer};
 use super::{Exit, Holder, Rank, Ranked, Role, Shadow, ViewList, ViewOpt};
 use crate::machine::{Lasso, Move, Witness};
+use crate::program::erasure::{Collapse, Stage};
 use crate::program::{Component, Expr, Instr, Line, Mark, Observable, Order, Program, Reg, Snapshot};
 use crate::program::{FairSet, Liveness, Member, Promise};
 use crate::source::{Position, Settings, Site, Source, Terminates};
@@ -201,7 +202,14 @@ impl Page {
     }
 
     fn basis(&mut self, basis: &Basis) {
-        (!basis.erased.is_empty()).then(|| self.line(form("erased", &basis.erased)));
+        for Stage { how, locs } in &basis.erased {
+            let head = match how {
+                Collapse::ToZero => "erased".to_owned(),
+                Collapse::Floor(bound) => format!("capped floor {bound}"),
+                Collapse::Ceiling(bound) => format!("capped ceiling {bound}"),
+            };
+            self.line(form(head, locs));
+        }
         self.lines("values", basis.values.iter().map(|table| list(table.iter().map(value))));
         self.block("states", |page| basis.states.iter().for_each(|table| page.lines("", table.iter().map(state))));
         basis.barred.iter().for_each(|&(loc, read, written)| self.line(form("barred", [loc.0, read, written])));

@@ -62,7 +62,9 @@ pub enum Rejection {
     NotBad,
     #[error("location {0} is erased, but its value may be tested, or a write may go to it and to one that is not")]
     Tested(Loc),
-    #[error("a claim of liveness under SC can erase nothing from a program with an atomic stretch")]
+    #[error("location {0} is capped, but the values past its bound may not behave alike")]
+    Cap(Loc),
+    #[error("a claim of liveness under SC can erase or cap nothing in a program with an atomic stretch")]
     ErasedStretch,
     #[error("the tables do not fit the program, or one is empty or repeats an entry")]
     Tables,

@@ -1,13 +1,15 @@
-//! What carries a theorem about an erased program over to the original.
+//! What carries a theorem about an erased or capped program over to the original.
 //!
 //! Invariant: Coq erases the program itself. The notes that it is given only help it to see that this is sound.
+
+use std::borrow::Cow;
 
 use super::bytes::Bytes;
 use super::checkers::{Family, family};
 use crate::certificate::{Claim, Proof};
 use crate::limits::Budget;
-use crate::program::erasure::{Erasure, Reach, Runs};
-use crate::program::{Loc, Program, Reg};
+use crate::program::erasure::{Collapse, Erasure, Reach, Runs, Stage, Uses, erase};
+use crate::program::{Program, Reg, Thread};
 
 /// The modules, under `Sracert.Check`, that the check and the erased program need.
 pub const MODULES: [&str; 2] = ["Erasure.Checker", "Erasure.DecodeErasure"];
@@ -16,11 +18,15 @@ pub const MODULES: [&str; 2] = ["Erasure.Checker", "Erasure.DecodeErasure"];
 pub const SOUNDNESS: &str = "Erasure.Sound";
 pub const LIVE_SOUNDNESS: &str = "Erasure.LiveSound";
 
-/// Coq text about the erasure of one claim.
+const UNLIMITED: &str = "the budget has no limit";
+
+/// Coq text about one stage of the erasure of a claim.
 pub struct Wrapping {
+    /// What it is, for a person.
+    pub subject: &'static str,
     /// Defines the erasure.
     pub definitions: String,
-    /// What the basis is about.
+    /// What the next stage, or the basis, is about.
     pub program: String,
     /// Computes `true` if nothing tests what is erased.
     pub test: String,
@@ -30,10 +36,23 @@ pub struct Wrapping {
 }
 
 impl Wrapping {
-    /// `None` if nothing is erased. The names are those of the erasure, the program and the property in Coq.
-    pub fn new(original: &Program, proof: &Proof, [name, program, property]: [&str; 3]) -> Option<Wrapping> {
-        let (claim, erased) = (&proof.claim, Some(proof.erased()).filter(|erased| !erased.is_empty())?);
-        let definitions = Bytes::define(name, "an_erasure", |bytes| notes(bytes, original, claim, erased)).text;
+    /// One for each stage. The names are those of the erasure, the program and the property in Coq.
+    pub fn all(original: &Program, proof: &Proof, [name, program, property]: [&str; 3]) -> Vec<Wrapping> {
+        let (mut wrappings, mut current) = (Vec::<Wrapping>::new(), Cow::Borrowed(original));
+        for (index, stage) in proof.erased().iter().enumerate() {
+            let name = format!("{name}_{index}");
+            let reach = Reach::new(&current, &Budget::unlimited()).expect(UNLIMITED);
+            let write = |bytes: &mut Bytes| notes(bytes, &current, &reach, &proof.claim, stage);
+            let definitions = Bytes::define(&name, "an_erasure", write).text;
+            let program = wrappings.last().map_or(program, |last| &last.program);
+            wrappings.push(Wrapping::new(&proof.claim, stage.how, definitions, [&name, program, property]));
+            current = Cow::Owned(erase(&current, &reach, &Runs::new(&stage.locs), stage.how));
+        }
+        wrappings
+    }
+
+    fn new(claim: &Claim, how: Collapse, definitions: String, [name, program, property]: [&str; 3]) -> Wrapping {
+        let subject = if how == Collapse::ToZero { "the erasure" } else { "a cap" };
         let (erase, core) = match claim.model.has_orders() {
             true => ("erase_ordered", format!("(Sracert.Spec.C11.core {program})")),
             false => ("erase", program.to_owned()),
@@ -57,24 +76,53 @@ impl Wrapping {
             (Family::Core(model), true) => live("", model, model),
             (Family::C11, true) => live("c11_", "Sracert.Spec.Reachable.RA", ""),
         };
-        Some(Wrapping { definitions, program: format!("({erase} {name} {program})"), test, theorem, soundness })
+        Wrapping { subject, definitions, program: format!("({erase} {name} {program})"), test, theorem, soundness }
     }
 }
 
 /// Writes what `an_erasure` reads.
-fn notes(bytes: &mut Bytes, original: &Program, claim: &Claim, erased: &[Loc]) {
-    let (budget, runs) = (&Budget::unlimited(), Runs::new(erased));
-    let conditions = claim.property.clauses.iter().chain(claim.liveness.conditions());
-    let reach = Reach::new(original, budget).expect("the budget has no limit");
-    let erasure = Erasure::new(original, &reach, &runs, conditions, budget).expect("the budget has no limit");
+fn notes(bytes: &mut Bytes, program: &Program, reach: &Reach, claim: &Claim, stage: &Stage) {
+    let runs = Runs::new(&stage.locs);
+    let (kind, bound) = match stage.how {
+        Collapse::ToZero => (0, None),
+        Collapse::Floor(bound) => (1, Some(bound)),
+        Collapse::Ceiling(bound) => (2, Some(bound)),
+    };
+    bytes.number(kind);
+    bound.into_iter().for_each(|bound| bytes.integer(bound));
     bytes.many(&runs.0, |bytes, run| [run.start, run.end].into_iter().for_each(|end| bytes.integer(end as i64)));
-    bytes.many(&Vec::from_iter(0..original.threads.len()), |bytes, &thread| {
-        bytes.wide(&mask(&erasure.watched[thread]));
-        bytes.many(&Vec::from_iter(erasure.live[thread].iter().zip(&reach.passed[thread])), |bytes, (live, passed)| {
-            bytes.wide(&mask(live));
+    let threads = Vec::from_iter(intact(program, reach, claim, &runs, stage.how).into_iter().zip(&reach.passed));
+    bytes.many(&threads, |bytes, (intact, passed)| {
+        bytes.wide(&mask(&intact.always));
+        bytes.many(&Vec::from_iter(intact.at.iter().zip(*passed)), |bytes, (registers, passed)| {
+            bytes.wide(&mask(registers));
             bytes.many(passed, |bytes, check| bytes.number(check.0));
         });
     });
+}
+
+/// Registers of one thread that hold what they would without the stage: everywhere, and besides those at each place.
+struct Intact {
+    always: Vec<Reg>,
+    at: Vec<Vec<Reg>>,
+}
+
+fn intact(program: &Program, reach: &Reach, claim: &Claim, runs: &Runs, how: Collapse) -> Vec<Intact> {
+    let budget = &Budget::unlimited();
+    let conditions = claim.property.clauses.iter().chain(claim.liveness.conditions());
+    if how == Collapse::ToZero {
+        let Erasure { watched, live, .. } = Erasure::new(program, reach, runs, conditions, budget).expect(UNLIMITED);
+        return watched.into_iter().zip(live).map(|(always, at)| Intact { always, at }).collect();
+    }
+    let uses = Uses::new(program, reach, runs, &Vec::from_iter(conditions), budget).expect(UNLIMITED);
+    let of_thread = |(thread, code): (usize, &Thread)| {
+        let ever = uses.ever_blurred(thread);
+        Intact {
+            always: Reg::range(code.registers).filter(|reg| !ever.contains(reg)).collect(),
+            at: uses.blurred[thread].iter().map(|here| ever.difference(here).copied().collect()).collect(),
+        }
+    };
+    program.threads.iter().enumerate().map(of_thread).collect()
 }
 
 fn mask(registers: &[Reg]) -> Vec<u64> {

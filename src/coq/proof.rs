@@ -60,9 +60,9 @@ impl Proof {
                 ClaimKind::Unreachable | ClaimKind::Holds => "~ ",
             };
             let names = [&format!("erasure_{claim}"), program, &property];
-            let wrapping = Wrapping::new(&certificate.program, proof, names);
-            let subject = wrapping.as_ref().map_or(program, |wrapping| &wrapping.program).to_owned();
-            let wrapper = wrapping.map(|wrapping| plan.erasure(claim, wrapping));
+            let wrappings = Wrapping::all(&certificate.program, proof, names);
+            let subject = wrappings.last().map_or(program, |wrapping| &wrapping.program).to_owned();
+            let wrappers = Vec::from_iter(wrappings.into_iter().map(|wrapping| plan.erasure(claim, wrapping)));
             let argument = match checkers::of(&proof.evidence, model, &subject) {
                 Some((checker, subject)) => {
                     plan.evidence(claim, checker, &format!("{subject} {property}"), &proof.evidence)
@@ -75,7 +75,7 @@ impl Proof {
                     "false",
                 ),
             };
-            let argument = wrapper.into_iter().fold(argument, |inner, wrapper| format!("{wrapper}\n  ({inner})"));
+            let argument = wrappers.iter().rfold(argument, |inner, wrapper| format!("{wrapper}\n  ({inner})"));
             let said = if proof.claim.kind.is_liveness() { checkers::starves } else { checkers::reachable };
             let theorem = format!("Theorem claim_{claim} : {negation}{} {property}.", said(model, program));
             let (name, argument) = match plan.exported {
@@ -142,12 +142,12 @@ impl Plan {
         name
     }
 
-    /// Returns what takes the theorem about the erased program to that of the claim.
+    /// Returns what takes the theorem about the erased program to that about the program before it.
     fn erasure(&mut self, claim: usize, wrapping: Wrapping) -> String {
         self.checkers.extend(erasure::MODULES);
         self.soundness.insert(wrapping.soundness);
         self.shared += &wrapping.definitions;
-        let (subject, weight) = ("the erasure".to_owned(), 10 + wrapping.definitions.len() / 20);
+        let (subject, weight) = (wrapping.subject.to_owned(), 10 + wrapping.definitions.len() / 20);
         format!("{} {}", wrapping.theorem, self.check(claim, subject, weight, Definitions::default(), &wrapping.test))
     }
 

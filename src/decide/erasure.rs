@@ -1,26 +1,26 @@
-//! Searches a program without the values that nothing tests.
+//! Searches a program without the values that nothing tests and, once a counter is seen to have no bound, with caps.
 //!
-//! Invariant: a basis names what was erased, and a witness or a lasso is one of the original. Where a run does not
-//! carry over, less is erased and the search starts again. So erasing settles more, and changes no verdict.
+//! Invariant: a basis names what was erased or capped, and a witness or a lasso is one of the original. Where a run
+//! does not carry over, less is erased and the search starts again. So erasing settles more, and changes no verdict.
 
 use std::borrow::Cow;
 
-use super::{Doubt, Finding, claims};
+use super::{Doubt, Finding, caps, claims};
 use crate::check;
 use crate::limits::{Budget, Limit};
 use crate::machine::{Machine, Witness};
-use crate::program::erasure::{Erasure, Reach, Runs, Span, always_changes};
+use crate::program::erasure::{Collapse, Erasure, Reach, Runs, Span, Stage, Uses, always_changes, erase};
 use crate::program::{Expr, Instr, Liveness, Loc, Model, Observable, Op, Program, Property};
-use crate::search::{self, Fate, Options, Unknown};
+use crate::search::{self, Counter, Fate, Options, Unknown};
 use crate::tables::Strides;
 
 /// Each round follows a tested value one location further back, at the cost of a pass over the program.
 const MOST_ROUNDS: usize = 100;
 
-/// A program, and the locations that were erased to get it.
+/// A program, and what was erased or capped to get it.
 pub struct Erased<'p> {
     pub program: Cow<'p, Program>,
-    pub locs: Vec<Loc>,
+    pub stages: Vec<Stage>,
 }
 
 impl<'p> Erased<'p> {
@@ -65,7 +65,8 @@ impl<'p> Erased<'p> {
             }
             let erasure = Erasure::new(original, &reach, &Runs::new(&locs), conditions.iter().copied(), budget)?;
             if erasure.tested.is_empty() {
-                return Ok(Erased { program: Cow::Owned(erasure.program), locs });
+                let stages = vec![Stage { how: Collapse::ToZero, locs }];
+                return Ok(Erased { program: Cow::Owned(erasure.program), stages });
             }
             erasure.tested.into_iter().for_each(|tested| chosen[tested].fill(false));
         }
@@ -73,7 +74,42 @@ impl<'p> Erased<'p> {
     }
 
     fn nothing(original: &'p Program) -> Erased<'p> {
-        Erased { program: Cow::Borrowed(original), locs: Vec::new() }
+        Erased { program: Cow::Borrowed(original), stages: Vec::new() }
+    }
+
+    /// With a cap on each one-way counter that is not to be `kept`, unless that can't help with the one that is `growing`.
+    pub fn capped(
+        &self,
+        growing: Counter,
+        conditions: &[&Expr<Observable>],
+        kept: &[Span],
+        budget: &Budget,
+    ) -> Result<Option<Erased<'p>>, Limit> {
+        if self.stages.iter().any(|stage| stage.how != Collapse::ToZero) {
+            return Ok(None);
+        }
+        let reach = Reach::new(&self.program, budget)?;
+        let barred = |loc: Loc| {
+            Collapse::of(&self.stages, loc).is_some() || kept.iter().any(|span| span.contains(&loc.0.into()))
+        };
+        let caps = caps::choose(&self.program, &reach, conditions, &barred, budget)?;
+        let helps = match growing {
+            Counter::Location(loc) => Collapse::of(&caps, loc).is_some(),
+            Counter::Register(..) => !caps.is_empty(),
+        };
+        if !helps {
+            return Ok(None);
+        }
+        // The forward search's word is not checked later, so each stage is held against the program that it starts from.
+        let mut program = self.program.clone();
+        for Stage { how, locs } in &caps {
+            let runs = Runs::new(locs);
+            if !Uses::new(&program, &reach, &runs, conditions, budget)?.allow(*how) {
+                return Ok(None);
+            }
+            program = Cow::Owned(erase(&program, &reach, &runs, *how));
+        }
+        Ok(Some(Erased { program, stages: [&self.stages[..], &caps].concat() }))
     }
 }
 
@@ -109,27 +145,36 @@ pub fn reachability(
     let (conditions, mut kept) = (Vec::from_iter(&property.clauses), Vec::new());
     let mut erased = Erased::new(original, &conditions, &kept, budget).map_err(Unknown::from)?;
     loop {
-        let Erased { program, locs } = &erased;
+        let Erased { program, stages } = &erased;
+        let capped = |growing| erased.capped(growing, &conditions, &kept, budget);
+        let can_be_capped = |growing| matches!(capped(growing), Ok(Some(_)));
         let shrunk = |model, property: &Property, witness| {
             let witness = search::shrink(program, model, property, witness, budget);
-            if locs.is_empty() { Ok(Ok(witness)) } else { carry_over(original, model, property, witness, budget) }
+            if stages.is_empty() { Ok(Ok(witness)) } else { carry_over(original, model, property, witness, budget) }
         };
-        let answer = match super::reachability(program, model, property, options, budget) {
+        let answer = match super::reachability_or_growth(program, model, property, options, &can_be_capped, budget) {
+            Err(Doubt::Search(Unknown::Growth(growing)))
+                if let Some(capped) = capped(growing).map_err(Unknown::from)? =>
+            {
+                erased = capped;
+                continue;
+            }
             Ok(Finding::Reachable(witness)) => shrunk(model, property, witness)?.map(Finding::Reachable).map(Ok),
             Err(Doubt::Racy(witness, limit)) => {
                 shrunk(Model::Sra, &claims::write_race(), witness)?.map(|witness| Err(Doubt::Racy(witness, limit)))
             }
             Ok(Finding::Unreachable { mut basis, symmetry }) => {
-                basis.erased.clone_from(locs);
+                basis.erased.clone_from(stages);
                 Ok(Ok(Finding::Unreachable { basis, symmetry }))
             }
             no_evidence => Ok(no_evidence),
         };
         let doubtful = match answer {
             Ok(answer) => return answer,
-            Err(false_witness) => doubtful_updates(original, locs, &false_witness, budget).map_err(Unknown::from)?,
+            Err(false_witness) => doubtful_updates(original, stages, &false_witness, budget).map_err(Unknown::from)?,
         };
         erased = if doubtful.is_empty() {
+            kept.push(0..original.locations as i128);
             Erased::nothing(original)
         } else {
             kept.extend(doubtful);
@@ -157,10 +202,10 @@ fn carry_over(
     })
 }
 
-/// Where the spins of `witness` update an `erased` location in a way that may or may not change it.
+/// Where the spins of `witness` update an `erased` or capped location in a way that may or may not change it.
 fn doubtful_updates(
     original: &Program,
-    erased: &[Loc],
+    erased: &[Stage],
     witness: &Witness,
     budget: &Budget,
 ) -> Result<Vec<Span>, Limit> {
@@ -169,7 +214,7 @@ fn doubtful_updates(
     let spans = places.filter_map(|(thread, place)| {
         let Instr::Update { reg, guard, value, .. } = &original.line(thread, place).instr else { return None };
         let span = &reach.spans[thread.index()][place.index()];
-        let is_erased = erased.binary_search(&Loc(span.start.try_into().ok()?)).is_ok();
+        let is_erased = Collapse::of(erased, Loc(span.start.try_into().ok()?)).is_some();
         (is_erased && !always_changes(*reg, guard, value)).then(|| span.clone())
     });
     Ok(spans.collect())
@@ -183,19 +228,26 @@ pub fn liveness(
     options: &Options,
     budget: &Budget,
 ) -> Result<Fate, Unknown> {
+    if original.has_stretches(model) {
+        return search::liveness(original, model, claims, options, budget);
+    }
     let conditions = Vec::from_iter(claims.iter().flat_map(|claim| claim.conditions()));
-    let Erased { program, locs } = match original.has_stretches(model) {
-        true => Erased::nothing(original),
-        false => Erased::new(original, &conditions, &[], budget)?,
-    };
-    match search::liveness(&program, model, claims, options, budget)? {
+    let mut erased = Erased::new(original, &conditions, &[], budget)?;
+    let mut fate = search::liveness(&erased.program, model, claims, options, budget);
+    if let Err(Unknown::Growth(growing)) = fate
+        && let Some(capped) = erased.capped(growing, &conditions, &[], budget)?
+    {
+        erased = capped;
+        fate = search::liveness(&erased.program, model, claims, options, budget);
+    }
+    match fate? {
         Fate::Hold(mut bases) => {
-            bases.iter_mut().for_each(|ranked| ranked.basis.erased.clone_from(&locs));
+            bases.iter_mut().for_each(|ranked| ranked.basis.erased.clone_from(&erased.stages));
             Ok(Fate::Hold(bases))
         }
         // A loop that moves a counter on does not end where it starts.
         Fate::Fails(claim, lasso)
-            if !locs.is_empty() && check::lasso(original, model, claims[claim], &lasso, budget).is_err() =>
+            if !erased.stages.is_empty() && check::lasso(original, model, claims[claim], &lasso, budget).is_err() =>
         {
             search::liveness(original, model, claims, options, budget)
         }

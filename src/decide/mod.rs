@@ -2,6 +2,7 @@
 //!
 //! Invariant: a [`Decision`] holds a certificate only if the built-in checker has accepted it.
 
+mod caps;
 pub mod caveats;
 pub mod claims;
 mod decision;
@@ -12,6 +13,7 @@ mod reachability;
 mod tests;
 
 pub use decision::{Counterexample, Decision, Doubt, Fault, Question, Verdict};
+use reachability::reachability_or_growth;
 #[cfg(test)]
 pub use reachability::under_ra;
 pub use reachability::{Finding, reachability};

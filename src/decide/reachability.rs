@@ -11,7 +11,7 @@ use crate::limits::Budget;
 use crate::machine::Witness;
 use crate::program::{Model, Program, Property};
 use crate::search::forward::{self, Effort, Outcome};
-use crate::search::{self, Answer, Options, Unknown};
+use crate::search::{self, Answer, Counter, Options, Unknown};
 
 /// What a search found. Nothing here has been checked.
 #[derive(Clone, Debug)]
@@ -41,6 +41,18 @@ pub fn reachability(
     options: &Options,
     budget: &Budget,
 ) -> Result<Finding, Doubt> {
+    reachability_or_growth(program, model, property, options, &|_| false, budget)
+}
+
+/// The same, but where a counter with no bound `can_be_capped`, that doubt is raised before any long forward search.
+pub fn reachability_or_growth(
+    program: &Program,
+    model: Model,
+    property: &Property,
+    options: &Options,
+    can_be_capped: &dyn Fn(Counter) -> bool,
+    budget: &Budget,
+) -> Result<Finding, Doubt> {
     let effort = if budget.time().is_some() { Effort::Unlimited } else { Effort::Moderate };
     budget.progress().ended = false;
     let finding = match model {
@@ -48,7 +60,7 @@ pub fn reachability(
         Model::Sra | Model::Sc | Model::Ccv | Model::Psi => {
             Ok(search::backward(program, model, property, options, budget)?.into())
         }
-        Model::Ra => under_ra(program, property, options, effort, budget),
+        Model::Ra => under_ra(program, property, options, effort, can_be_capped, budget),
     };
     budget.progress().ended = finding.is_ok();
     finding
@@ -60,6 +72,7 @@ pub fn under_ra(
     property: &Property,
     options: &Options,
     effort: Effort,
+    can_be_capped: &dyn Fn(Counter) -> bool,
     budget: &Budget,
 ) -> Result<Finding, Doubt> {
     let with_races = Property { write_races: true, ..property.clone() };
@@ -74,16 +87,19 @@ pub fn under_ra(
         Err(check::Error::Rejected { .. }) => {}
     }
     let under_sra = search::backward(program, Model::Sra, property, options, budget);
-    if let Ok(Answer::Reachable(witness)) = under_sra {
-        return Ok(Finding::Reachable(witness));
+    match under_sra {
+        Ok(Answer::Reachable(witness)) => return Ok(Finding::Reachable(witness)),
+        Err(growth @ Unknown::Growth(counter)) if can_be_capped(counter) => return Err(growth.into()),
+        _ => {}
     }
     // The backward search may use up the budget, so what a brief forward search can tell is known beforehand.
     let mut outcome = explore(program, property, effort.min(Effort::Brief), budget);
-    if under_sra.is_ok()
-        && !matches!(outcome, Ok(Outcome::Reachable(_)))
-        && let Ok(answer) = search::backward(program, Model::Ra, property, options, budget)
-    {
-        return Ok(answer.into());
+    if under_sra.is_ok() && !matches!(outcome, Ok(Outcome::Reachable(_))) {
+        match search::backward(program, Model::Ra, property, options, budget) {
+            Ok(answer) => return Ok(answer.into()),
+            Err(growth @ Unknown::Growth(counter)) if can_be_capped(counter) => return Err(growth.into()),
+            Err(_) => {}
+        }
     }
     if effort > Effort::Brief && matches!(outcome, Ok(Outcome::Bounded)) {
         outcome = explore(program, property, effort, budget);

@@ -7,6 +7,7 @@ use indexmap::{IndexMap, IndexSet};
 use crate::certificate::Basis;
 use crate::front::Slot;
 use crate::program::Loc;
+use crate::program::erasure::{Collapse, Stage};
 use crate::report::{Naming, abridged};
 
 /// A value that takes more characters than this, such as a record, would drown the facts that name it.
@@ -43,12 +44,12 @@ impl Legend {
     ) -> (Vec<String>, Vec<String>) {
         let mut values: Vec<_> = basis.values[loc.index()].iter().zip(0..).collect();
         values.sort_unstable();
+        let how = Collapse::of(&basis.erased, loc);
         let side = |inside: bool| {
             let values = values.iter().filter(|&&(_, entry)| contains(entry) == inside);
             let show = |(value, _): &(&Option<i64>, _)| match value {
                 None => "unwritten".to_owned(),
-                Some(_) if basis.erased.contains(&loc) => "any value".to_owned(),
-                Some(value) => self.show(naming.location(loc), *value),
+                Some(value) => stood_for(how, *value).unwrap_or_else(|| self.show(naming.location(loc), *value)),
             };
             values.map(show).collect()
         };
@@ -63,14 +64,17 @@ impl Legend {
     /// Such as `x and y: 0 to 3`, for each set of values that some locations are confined to.
     pub fn ranges(&self, naming: &Naming, basis: &Basis) -> Vec<String> {
         let mut ranges: IndexMap<String, Vec<String>> = IndexMap::new();
-        let kept = naming.compiled.program.locs().filter(|loc| basis.erased.binary_search(loc).is_err());
-        let tables = kept.map(|loc| (naming.location(loc), &basis.values[loc.index()]));
-        for (slot, table) in tables.filter(|(slot, _)| !slot.hidden) {
+        for (loc, table) in naming.compiled.program.locs().zip(&basis.values) {
+            let (slot, how) = (naming.location(loc), Collapse::of(&basis.erased, loc));
+            if slot.hidden || how == Some(Collapse::ToZero) {
+                continue;
+            }
             let values = Vec::from_iter(BTreeSet::from_iter(table.iter().flatten().copied()));
-            let follows = |a: &i64, b: &i64| slot.values.is_empty() && a.checked_add(1) == Some(*b);
+            let is_plain = |value| slot.values.is_empty() && stood_for(how, value).is_none();
+            let follows = |a: &i64, b: &i64| a.checked_add(1) == Some(*b) && is_plain(*a) && is_plain(*b);
             let runs = values.chunk_by(follows).flat_map(|run| match run {
                 [first, _, .., last] => vec![format!("{first} to {last}")],
-                _ => run.iter().map(|&value| self.show(slot, value)).collect(),
+                _ => run.iter().map(|&value| stood_for(how, value).unwrap_or_else(|| self.show(slot, value))).collect(),
             });
             let shown: Vec<String> =
                 table.contains(&None).then(|| "unwritten".to_owned()).into_iter().chain(runs).collect();
@@ -80,15 +84,34 @@ impl Legend {
     }
 }
 
+/// The values of the original that an entry of a location's table stands for, if they are more than one.
+fn stood_for(how: Option<Collapse>, value: i64) -> Option<String> {
+    match how? {
+        Collapse::ToZero => Some("any value".to_owned()),
+        Collapse::Floor(bound) => (value == bound).then(|| format!("({bound} or less)")),
+        Collapse::Ceiling(bound) => (value == bound).then(|| format!("({bound} or more)")),
+    }
+}
+
 /// What the proof leaves out, if anything.
-pub fn erased(naming: &Naming, basis: &Basis) -> Option<String> {
-    let names = Vec::from_iter(basis.erased.iter().map(|&loc| naming.location(loc).name.clone()));
-    let sentence = |names| {
-        format!(
-            "Nothing tests {names}, so the proof counts those accesses but leaves out the values, which may be anything."
-        )
+pub fn erased(naming: &Naming, basis: &Basis) -> Vec<String> {
+    let sentence = |Stage { how, locs }: &Stage| {
+        let names = abridged(locs.iter().map(|&loc| naming.location(loc).name.clone()).collect(), "or");
+        let capped = |bound, further| {
+            format!(
+                "Nothing tells apart the values of {names} that are {bound} or {further}, so the proof stops counting \
+                 there. In a register that holds one, it stands for them all."
+            )
+        };
+        match *how {
+            Collapse::ToZero => format!(
+                "Nothing tests {names}, so the proof counts those accesses but leaves out the values, which may be anything."
+            ),
+            Collapse::Floor(bound) => capped(bound, "less"),
+            Collapse::Ceiling(bound) => capped(bound, "more"),
+        }
     };
-    (!names.is_empty()).then(|| sentence(abridged(names, "or")))
+    basis.erased.iter().map(sentence).collect()
 }
 
 /// Such as `x = 1`, `x != 0` or `x in {1, 2}`, for a variable that is `inside` and has no other values but `outside`.

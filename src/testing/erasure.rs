@@ -10,8 +10,8 @@ use crate::decide::{Decision, Doubt, Finding, Question, Verdict, decide};
 use crate::explain::Explanation;
 use crate::front::{Files, Format, Settings};
 use crate::limits::Budget;
-use crate::program::erasure::{Reach, Runs, erase};
-use crate::program::{Loc, Model, Program, Property};
+use crate::program::erasure::{Reach, Runs, Stage, erase};
+use crate::program::{Model, Program, Property};
 use crate::search::{Options, Unknown};
 
 /// A program and a property under `model`, from which something is erased.
@@ -23,7 +23,7 @@ pub fn erasable(seed: u64, model: Model) -> (Program, Property) {
         let program = if model.has_orders() { generator.ordered(program) } else { program };
         let property = generator.property(&program, model);
         let erased = Erased::new(&program, &Vec::from_iter(&property.clauses), &[], &Budget::unlimited());
-        (!erased.unwrap().locs.is_empty()).then_some((program, property))
+        (!erased.unwrap().stages.is_empty()).then_some((program, property))
     };
     (0..).find_map(candidate).unwrap()
 }
@@ -54,24 +54,26 @@ fn erasing_changes_no_verdict() {
     assert!(safe > 30 && hangs > 2, "{safe} are safe with an erasure, and {hangs} hang");
 }
 
-/// A certificate whose basis is right for the program without `erased`, whether or not anything tests those.
-pub fn erasing(original: &Program, model: Model, property: &Property, erased: &[Loc]) -> Option<Certificate> {
+/// A certificate whose basis is right for the program after the `stages`, whether or not those are sound.
+pub fn erasing(original: &Program, model: Model, property: &Property, stages: &[Stage]) -> Option<Certificate> {
     let budget = &Budget::unlimited();
-    let program = erase(original, &Reach::new(original, budget).unwrap(), &Runs::new(erased));
+    let reach = Reach::new(original, budget).unwrap();
+    let after = |program, stage: &Stage| erase(&program, &reach, &Runs::new(&stage.locs), stage.how);
+    let program = stages.iter().fold(original.clone(), after);
     let mut certificate = super::certify(&program, model, property, budget)?;
     let Evidence::Basis(basis) = &mut certificate.proof.evidence else { return None };
-    basis.erased = erased.to_vec();
+    basis.erased = stages.to_vec();
     Some(Certificate { program: original.clone(), ..certificate })
 }
 
-fn decided(text: &str, question: Question) -> Decision {
+pub fn decided(text: &str, question: Question) -> Decision {
     let files = Files::in_memory(("a.sra", text), &[]);
     decide(Format::Sra, &files, &Settings::default(), question, &Options::default(), &Budget::unlimited()).unwrap()
 }
 
 /// `None` unless it is certified safe.
 fn erased_names(Decision { compiled, verdict, certificate, .. }: &Decision) -> Option<String> {
-    let erased = certificate.as_ref().expect("each answer has one").proof.erased().iter();
+    let erased = certificate.as_ref().expect("each answer has one").proof.erased().iter().flat_map(|stage| &stage.locs);
     let names = Vec::from_iter(erased.map(|loc| &*compiled.names.locations[loc.index()].name));
     matches!(verdict, Verdict::Safe).then(|| names.join(" "))
 }

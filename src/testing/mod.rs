@@ -3,6 +3,7 @@
 //! Invariant: the oracle shares no code with the machines, the tables or the searches.
 
 pub mod agreement;
+pub mod caps;
 pub mod databases;
 pub mod erasure;
 pub mod generate;
@@ -54,7 +55,7 @@ pub fn evidence(finding: Finding) -> Option<Evidence> {
 /// An unchecked certificate that `property` is or is not reachable, if a search finds one with little effort.
 pub fn certify(program: &Program, model: Model, property: &Property, budget: &Budget) -> Option<Certificate> {
     let finding = match model {
-        Model::Ra => decide::under_ra(program, property, &Options::default(), Effort::Brief, budget),
+        Model::Ra => decide::under_ra(program, property, &Options::default(), Effort::Brief, &|_| false, budget),
         _ => decide::reachability(program, model, property, &Options::default(), budget),
     };
     let evidence = evidence(finding.ok()?)?;

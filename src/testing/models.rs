@@ -39,7 +39,7 @@ impl Tally {
         let options = &Options { seed, jobs: 1 + seed as usize % 2, ..Options::default() };
         let budget = &Budget::new(Some(Duration::from_secs(60)), None);
         let finding = match model {
-            Model::Ra => decide::under_ra(program, property, options, Effort::Glance, budget),
+            Model::Ra => decide::under_ra(program, property, options, Effort::Glance, &|_| false, budget),
             _ => decide::reachability(program, model, property, options, budget),
         };
         let (count, verdict) = match finding {

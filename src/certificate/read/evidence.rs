@@ -7,6 +7,8 @@ use crate::certificate::syntax::{Items, Node, Read};
 use crate::certificate::{Basis, Cube, Entry, List, Need, Opt, Origin, Renaming, Set, Tree, Writer, most};
 use crate::certificate::{Holder, Role, Shadow, ViewList, ViewOpt, Views};
 use crate::machine::{Move, Witness};
+use crate::program::erasure::{Collapse, Stage};
+use crate::program::most::passed;
 use crate::program::{Component, Loc, Place, Program, Reg, Snapshot, Thread, Tid};
 
 pub fn witness<'s>(items: &mut Items<'s>, program: &Program) -> Read<'s, Witness> {
@@ -64,11 +66,8 @@ fn basis<'s>(items: &mut Items<'s>, program: &Program, viewed: bool) -> Read<'s,
         let thread = threads.next();
         table.each(|node| state(node, thread))
     };
-    let mut previous = None;
-    let erased = |node: Node<'s>| node.below(program.locations, "location").and(rising(node, &mut previous)).map(Loc);
-    let erases = items.peek().and_then(Node::head) == Some("erased");
     Ok(Basis {
-        erased: if erases { items.each("erased", erased)? } else { Vec::new() },
+        erased: stages(items, program)?,
         values: items.each("values", |table| table.each(value))?,
         states: items.each("states", states)?,
         barred: items.forms("barred", |items| {
@@ -84,6 +83,33 @@ fn basis<'s>(items: &mut Items<'s>, program: &Program, viewed: bool) -> Read<'s,
         hangs: items.form("hangs", |items| tree(items.next()?))?,
         edges: items.each("edges", |needs| needs.each(need))?,
     })
+}
+
+/// No location may be in two stages, as each cap doubles the size of the expressions that are written there.
+fn stages<'s>(items: &mut Items<'s>, program: &Program) -> Read<'s, Vec<Stage>> {
+    let mut named = vec![false; program.locations];
+    let mut stage = |how, items: &mut Items<'s>| {
+        let mut previous = None;
+        let locs = items.rest(|node| {
+            let loc = Loc(node.below(program.locations, "location").and(rising(node, &mut previous))?);
+            match std::mem::replace(&mut named[loc.index()], true) {
+                true => node.refuse("this location is erased or capped already"),
+                false => Ok(loc),
+            }
+        })?;
+        Ok(Stage { how, locs })
+    };
+    let erased = items.next_if(|node| node.head() == Some("erased"));
+    let erased = erased.map(|node| node.tail(|items| stage(Collapse::ToZero, items))).transpose()?;
+    let caps = items.forms("capped", |items| {
+        let is_floor = items.next()?.one_of(&[("floor", true), ("ceiling", false)])?;
+        let bound = items.next()?.int()?;
+        stage(if is_floor { Collapse::Floor(bound) } else { Collapse::Ceiling(bound) }, items)
+    })?;
+    if caps.len() > most::CAPS {
+        return items.whole.refuse(passed("caps", most::CAPS));
+    }
+    Ok(erased.into_iter().chain(caps).filter(|stage| !stage.locs.is_empty()).collect())
 }
 
 fn renaming<'s>(items: &mut Items<'s>) -> Read<'s, Renaming> {

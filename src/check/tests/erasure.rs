@@ -2,6 +2,7 @@
 
 use super::*;
 use crate::decide::erasure;
+use crate::program::erasure::{Collapse, Stage};
 use crate::program::{FairSet, Mark, Member, Promise};
 use crate::search::Fate;
 use crate::testing::erasure::{erasable, erasing};
@@ -16,10 +17,14 @@ fn each_rule_of_erasure() {
 const COUNT: &str = "(update 0 0 1 (add (r 0) 1))";
 const TESTED: Result<(), Error> = Err(Error::Rejected { claim: 0, why: Rejection::Tested(Loc(0)) });
 
+fn zeroed(loc: Loc) -> [Stage; 1] {
+    [Stage { how: Collapse::ToZero, locs: vec![loc] }]
+}
+
 /// A basis for the sketch with location 0 erased, if that is safe.
 fn without_first(sketch: Sketch, claim: &str, clauses: &str) -> Option<Certificate> {
     let Certificate { program, proof, .. } = sketch.witness(claim, clauses, "").parsed();
-    erasing(&program, proof.claim.model, &proof.claim.property, &[Loc(0)])
+    erasing(&program, proof.claim.model, &proof.claim.property, &zeroed(Loc(0)))
 }
 
 impl Cases {
@@ -130,7 +135,7 @@ fn random(cases: &mut Cases) {
     let certificates = seeds(24).filter_map(|seed| {
         let model = [Model::Sc, Model::Sra][seed as usize % 2];
         let (program, property) = erasable(seed, model);
-        erasing(&program, model, &property, &[Loc::new(seed as usize / 2 % program.locations)])
+        erasing(&program, model, &property, &zeroed(Loc::new(seed as usize / 2 % program.locations)))
     });
     let accepted = Vec::from_iter(certificates.map(|certificate| cases.add(certificate).is_ok()));
     assert!(accepted.contains(&true) && accepted.contains(&false));

@@ -4,6 +4,7 @@
 //! some rules are not needed for soundness.
 
 mod basis;
+mod caps;
 mod erasure;
 mod forgeries;
 mod imports;

@@ -1,19 +1,25 @@
-//! Erasure: locations whose values nothing tests hold 0 instead. `docs/certificate-erasure.md` has the rules.
+//! Erasure: locations whose values nothing tests hold 0 instead, and a capped counter stops at its bound.
+//! `docs/certificate-erasure.md` has the rules.
 //!
 //! Invariant: the erased program has the same places, accesses and orders. If nothing is [tested](Erasure::tested),
-//! the same moves make a run of either, and each bad state of the original is one of the erased program.
+//! or the cap is [allowed](Uses::allow), the same moves make a run of either, and each bad state of the original is
+//! one of the erased program.
 
 mod drift;
 mod reach;
+mod stage;
+mod uses;
 
 use std::ops::Range;
 
 pub use reach::{Reach, Span};
+pub use stage::{Collapse, Stage};
+pub use uses::Uses;
 
 use super::{Expr, Instr, Line, Loc, Mark, Observable, Program, Reg, live_registers};
 use crate::limits::{Budget, Limit};
 
-/// The locations that are erased, as runs of neighbours in rising order.
+/// The locations that are erased or capped, as runs of neighbours in rising order.
 #[derive(Clone, Debug)]
 pub struct Runs(pub Vec<Span>);
 
@@ -27,6 +33,10 @@ impl Runs {
     /// The first run that has some of `span`.
     fn meeting(&self, span: &Span) -> Option<&Span> {
         self.0.get(self.0.partition_point(|run| run.end <= span.start)).filter(|run| run.start < span.end)
+    }
+
+    fn has(&self, loc: Loc) -> bool {
+        self.contain(&(loc.0.into()..i128::from(loc.0) + 1))
     }
 
     fn contain(&self, span: &Span) -> bool {
@@ -50,12 +60,12 @@ pub fn always_changes(reg: Reg, guard: &Expr<Reg>, value: &Expr<Reg>) -> bool {
     matches!(guard, Expr::Const(guard) if *guard != 0) && drift::differs(reg, value)
 }
 
-/// `program` with 0 in the `erased` locations, and in what is written to them. That may be unsound.
-pub fn erase(program: &Program, reach: &Reach, erased: &Runs) -> Program {
+/// `program` with the first values of the `erased` locations collapsed, and what is written to them. That may be unsound.
+pub fn erase(program: &Program, reach: &Reach, erased: &Runs, how: Collapse) -> Program {
     let mut program = program.clone();
     for (thread, spans) in program.threads.iter_mut().zip(&reach.spans) {
         for (Line { mark, instr }, _) in thread.code.iter_mut().zip(spans).filter(|(_, span)| erased.contain(span)) {
-            // Writing 0 over 0 is quiet. No thread is stuck at an update that is not, nor at a progress point.
+            // A collapsed update may be quiet. No thread is stuck at an update that is not, nor at a progress point.
             if let Instr::Update { reg, guard, value, .. } = instr
                 && *mark != Mark::Inner
                 && always_changes(*reg, guard, value)
@@ -63,13 +73,13 @@ pub fn erase(program: &Program, reach: &Reach, erased: &Runs) -> Program {
                 *mark = Mark::Progress;
             }
             if let Instr::Store { value, .. } | Instr::Update { value, .. } = instr {
-                *value = Expr::Const(0);
+                *value = how.expr(value);
             }
         }
     }
     for start in &mut program.starts {
-        let values = start.memory.iter_mut().zip(0..).filter(|&(_, loc)| erased.contain(&(loc..loc + 1)));
-        values.for_each(|(value, _)| *value = value.and(Some(0)));
+        let values = start.memory.iter_mut().zip(0..).filter(|&(_, loc)| erased.has(Loc(loc)));
+        values.for_each(|(value, _)| *value = value.map(|value| how.value(value)));
     }
     program
 }
@@ -83,7 +93,7 @@ impl Erasure {
         conditions: impl IntoIterator<Item = &'c Expr<Observable>>,
         budget: &Budget,
     ) -> Result<Erasure, Limit> {
-        let program = erase(original, reach, erased);
+        let program = erase(original, reach, erased, Collapse::ToZero);
         let (mut watched, mut live, mut tested) = (vec![Vec::new(); program.threads.len()], Vec::new(), Vec::new());
         let mut test = |span: &Span| {
             let within =
