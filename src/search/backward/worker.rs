@@ -106,7 +106,9 @@ impl<'p> Worker<'p> {
         }
         let cuts = self.covering.used.clone();
         rest.normalise(self.problem.space);
-        if let Some(hit) = self.columns.find(known.samples, &rest) {
+        // A need that has died meanwhile may have cut a sample out of `cube`, and then no widening of that is a guess.
+        let all_stand = needs.taken.iter().all(|need| known.pool.stands(need.cube));
+        if let Some(hit) = self.columns.find(known.samples, if all_stand { &rest } else { cube }) {
             return Ok(Some(Obstacle::Sample(hit)));
         }
         let Some(Guess { cube: guess, exposed }) = self.guess(known, cube, &rest, needs)? else {
