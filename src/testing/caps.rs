@@ -19,7 +19,7 @@ use crate::search::forward::{self, Effort, Outcome};
 use crate::search::{Counter, Unknown};
 
 /// Two threads that mostly move location 0 one way and compare it, and now and then misuse it. None counts in a loop.
-fn counting(rng: &mut Rng, model: Model) -> (Program, Property) {
+pub fn counting(rng: &mut Rng, model: Model) -> (Program, Property) {
     let way = if rng.bool() { 1 } else { -1 };
     let test = |rng: &mut Rng, what: &str| {
         let (op, constant) = (["eq", "ne", "lt", "le"][rng.usize(..4)], way * rng.i64(-1..3));
@@ -45,6 +45,12 @@ fn counting(rng: &mut Rng, model: Model) -> (Program, Property) {
     let Certificate { program, proof, .. } =
         Sketch::of(&[&threads[0], &threads[1]]).witness(&claim, &clause, "").parsed();
     (program, proof.claim.property)
+}
+
+/// For such a program, sound or not.
+pub fn any_cap(rng: &mut Rng) -> Stage {
+    let how = [Collapse::Floor(rng.i64(-3..2)), Collapse::Ceiling(rng.i64(-1..4))][rng.usize(..2)];
+    Stage { how, locs: Loc::range(rng.usize(1..3)).collect() }
 }
 
 /// By a judge that knows nothing of caps.
@@ -77,8 +83,7 @@ fn a_chosen_cap_changes_no_verdict_and_no_other_proves_too_much() {
             *if is_bad { &mut bad } else { &mut safe } += 1;
         }
         if is_bad {
-            let how = [Collapse::Floor(rng.i64(-3..2)), Collapse::Ceiling(rng.i64(-1..4))][rng.usize(..2)];
-            let verdict = proves(&[Stage { how, locs: Loc::range(rng.usize(1..3)).collect() }]);
+            let verdict = proves(&[any_cap(rng)]);
             assert_ne!(verdict, Some(true), "seed {seed}");
             refused += usize::from(verdict.is_some());
         }

@@ -196,7 +196,8 @@ Section Steps.
   Qed.
 
   Lemma written_agrees t s s' a x mask s2 s2' new : alike t s s' -> address p s a x -> agree_on mask s2 s2' ->
-    check_written how (erased_spans e) (Z.of_nat (locations p)) (test_of p t) (note_of e t) (pc s) a (likeness_on mask new) = true ->
+    check_written how (erased_spans e) (Z.of_nat (locations p)) (test_of p t) (note_of e t) (pc s) a
+      (likeness_on mask new) = true ->
     compute p' s2' (if erased_at t (pc s) a then collapsing how new else new) = blank x (compute p s2 new).
   Proof.
     intros Hs Hx Hagree. unfold check_written. destruct (erased_at t (pc s) a) eqn:Herased.

@@ -3,11 +3,13 @@
 use super::*;
 use crate::program::erasure::Collapse::{self, Ceiling, Floor};
 use crate::program::erasure::Stage;
+use crate::testing::caps::{any_cap, counting};
 use crate::testing::erasure::erasing;
+use crate::testing::seeds;
 
 #[test]
 fn each_rule_of_caps() {
-    Cases::judge(&[steps, comparisons, other_uses, writes, conditions, spinning, two_caps, false_claims]);
+    Cases::judge(&[steps, comparisons, other_uses, writes, conditions, spinning, two_caps, false_claims, random]);
 }
 
 /// Each moves location 0 by 1, and leaves what that held in register 0.
@@ -150,4 +152,15 @@ fn false_claims(cases: &mut Cases) {
     cases.cap(Ceiling(2), &format!("{UP} (branch 1 0)"), "(eq (latest 0) 3)", TOLD);
     let there_and_back = format!("{UP} {UP} {UP} {DOWN} {DOWN} (store 1 1)");
     cases.cap(Ceiling(2), &there_and_back, "(if (latest 1) (eq (latest 0) 1) 0)", TOLD);
+}
+
+fn random(cases: &mut Cases) {
+    let certificates = seeds(60).filter_map(|seed| {
+        let (rng, model) =
+            (&mut fastrand::Rng::with_seed(seed), [Model::Sc, Model::Sra, Model::C11][seed as usize % 3]);
+        let (program, property) = counting(rng, model);
+        erasing(&program, model, &property, &[any_cap(rng)])
+    });
+    let accepted = Vec::from_iter(certificates.map(|certificate| cases.add(certificate).is_ok()));
+    assert!(accepted.contains(&true) && accepted.contains(&false));
 }
