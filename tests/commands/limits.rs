@@ -51,7 +51,7 @@ fn memory_that_one_file_took_does_not_count_against_the_next() {
 #[test]
 fn an_unbounded_counter_is_named() {
     let desk =
-        Desk::with(&[("a.sra", "shared tickets = 0; thread A { loop { FADD(tickets, 1); } } never tickets < 0;")]);
+        Desk::with(&[("a.sra", "shared tickets = 0; thread A { loop { FADD(tickets, 1); } } never tickets % 2 < 0;")]);
     desk.run("check a.sra --memory 100", 3).out_has("`tickets`");
 }
 

@@ -14,7 +14,7 @@ CONSTANT Most
   }
 } *)
 Small == count <= 50
-Natural == count >= 0
+Natural == count <= 2 * count
 ====
 ";
 
