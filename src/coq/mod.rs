@@ -2,6 +2,7 @@
 //!
 //! Invariant: all Coq text is generated from a certificate's numbers and shape. None of its strings is used.
 
+mod arrange;
 mod audit;
 mod bytes;
 mod cache;

@@ -5,6 +5,7 @@
 
 use std::collections::BTreeSet;
 
+use super::arrange::arranged;
 use super::audit::{self, Audit};
 use super::bytes::Bytes;
 use super::checkers::{self, Checker};
@@ -155,7 +156,7 @@ impl Plan {
     fn evidence(&mut self, claim: usize, checker: &Checker, about: &str, evidence: &Evidence) -> String {
         self.checkers.extend(checker.modules);
         self.soundness.insert(checker.soundness);
-        match evidence {
+        match arranged(evidence).as_ref().unwrap_or(evidence) {
             Evidence::Witness(witness) => {
                 self.run(claim, checker, about, ("witness", witness.moves.len()), |bytes| bytes.witness(witness))
             }

@@ -1,5 +1,6 @@
 //! These tests run Coq. They share one compiled theory, under `target`.
 
+mod arranging;
 mod audits;
 mod batch;
 mod caching;
