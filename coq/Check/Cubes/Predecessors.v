@@ -161,6 +161,39 @@ Fixpoint entering (c : region) (own : set) (rules : list rule) : list (set * rul
       end
   end.
 
+(** * Stores that a cube cannot tell apart
+
+    A location with many values has as many stores. Most differ only in their sources, and one try covers them all. *)
+
+Definition taken_alike (t : tid) (x : positive) (v w : N) : list probe -> bool :=
+  all (fun o => elsewhere x o ||| eqb (takes_new t v o) (takes_new t w o)).
+
+Definition stores_alike (t : tid) (ls : potentials) (a b : rule) : bool :=
+  match a, b with
+  | Rule _ [(j, _)] [] (Stores x v), Rule _ [(k, _)] [] (Stores y w) =>
+      Pos.eqb j k &&& Pos.eqb x y &&& all (fun '(_, l) => taken_alike t x v w l) ls
+  | _, _ => false
+  end.
+
+(** Neighbouring steps, with all their sources and a rule that each is like. *)
+Record bunch := Bunch { bunch_sources : set; bunch_rule : rule; bunch_steps : list (set * rule) }.
+
+Fixpoint bunches (alike : rule -> rule -> bool) (steps : list (set * rule)) : list bunch :=
+  match steps with
+  | [] => []
+  | (from, r) as step :: steps =>
+      match bunches alike steps with
+      | [] => [Bunch from r [step]]
+      | (Bunch sources like others :: later) as found =>
+          if alike r like then Bunch (union from sources) like (step :: others) :: later
+          else Bunch from r [step] :: found
+      end
+  end.
+
+Definition check_bunch (test : set * rule -> bool) (b : bunch) : bool :=
+  let (sources, like, steps) := b in
+  match steps with [step] => test step | _ => test (sources, like) ||| all test steps end.
+
 (** * Covering the predecessors *)
 
 Definition cover_in_box (gs : list pattern) (d : region) (box : pattern) : bool :=
@@ -188,5 +221,8 @@ Definition check_thread (boxes gs : list pattern) (c : region) (thread : tid * l
   let k := xO (code t) in
   match entering c (set_at (region_sets c) k) rules with
   | [] => true
-  | steps => let hull := hull_of c k steps in all (check_rule (focus hull k boxes) (focus hull k gs) c t k) steps
+  | steps =>
+      let hull := hull_of c k steps in
+      all (check_bunch (check_rule (focus hull k boxes) (focus hull k gs) c t k))
+          (bunches (stores_alike t (region_lists c)) steps)
   end.

@@ -60,6 +60,65 @@ Proof.
   - destruct (entries c own r'); auto using in_cons.
 Qed.
 
+(** * Bunches *)
+
+Lemma splits_alike t x v w own l : taken_alike t x v w l = true -> splits t x v own l = splits t x w own l.
+Proof.
+  assert (Hnew : forall l, taken_alike t x v w l = true ->
+    all (fun p => if elsewhere x p then true else takes_new t v p) l =
+    all (fun p => if elsewhere x p then true else takes_new t w p) l).
+  { clear l. induction l as [|o l IH]; [reflexivity|]. intros [Ho Hl%IH]%both. cbn [all]. rewrite Hl.
+    destruct (elsewhere x o); [reflexivity|]. now apply eqb_prop in Ho as ->. }
+  induction l as [|o l IH]; [reflexivity|]. intros Hall. cbn [splits].
+  now rewrite (Hnew _ Hall), (IH (proj2 (proj1 (both _ _) Hall))).
+Qed.
+
+Lemma before_store_alike t x v w ls : all (fun '(_, l) => taken_alike t x v w l) ls = true ->
+  before_store t x v ls = before_store t x w ls.
+Proof.
+  induction ls as [|[u l] ls IH]; [reflexivity|]. intros [Hl Hls%IH]%both. cbn [before_store].
+  now rewrite Hls, (splits_alike _ _ _ _ _ _ Hl).
+Qed.
+
+Lemma check_rule_alike boxes gs c t k a b from : stores_alike t (region_lists c) a b = true ->
+  check_rule boxes gs c t k (from, a) = check_rule boxes gs c t k (from, b).
+Proof.
+  destruct a as [? [|[i ?] []] [] [| |x v|]]; try discriminate.
+  destruct b as [? [|[j ?] []] [] [| |y w|]]; try discriminate.
+  intros [[<-%Pos.eqb_eq <-%Pos.eqb_eq]%both Hsame%before_store_alike]%both.
+  cbn [check_rule rule_writes rule_reads rule_kind lists_before free]. now rewrite Hsame.
+Qed.
+
+Lemma in_bunches alike from r i steps : In (from, r) steps -> has from i = true ->
+  exists b, In b (bunches alike steps) /\ In (from, r) (bunch_steps b) /\ has (bunch_sources b) i = true /\
+    (r = bunch_rule b \/ alike r (bunch_rule b) = true).
+Proof.
+  intros Hin Hi. induction steps as [|[from' r'] steps IH]; [easy|]. cbn [bunches].
+  destruct Hin as [[= -> ->]|(b & Hb & Hstep & Hsource & Hlike)%IH].
+  - destruct (bunches alike steps) as [|[sources like others] later]; [|destruct (alike r like) eqn:Hlike];
+      eexists; (split; [now left|]); cbn; rewrite ?has_union, ?Hi; auto.
+  - destruct (bunches alike steps) as [|[sources like others] later]; [easy|].
+    destruct (alike r' like); [destruct Hb as [<-|Hb]|]; [|exists b; auto using in_cons..].
+    eexists. split; [now left|]. cbn in *. rewrite has_union, Hsource, orb_true_r. auto.
+Qed.
+
+(** Each step passes, perhaps with more sources. *)
+Lemma bunches_checked boxes gs c t k from r i steps : In (from, r) steps -> has from i = true ->
+  all (check_bunch (check_rule boxes gs c t k)) (bunches (stores_alike t (region_lists c)) steps) = true ->
+  exists sources, has sources i = true /\ check_rule boxes gs c t k (sources, r) = true.
+Proof.
+  intros Hin Hi Hall.
+  destruct (in_bunches (stores_alike t (region_lists c)) _ _ _ _ Hin Hi) as ([sources like others] & Hb & Hfacts).
+  apply (proj1 (all_spec _ _) Hall) in Hb. cbn in Hfacts. destruct Hfacts as (Hstep & Hsource & Hlike).
+  assert (check_rule boxes gs c t k (sources, like) = true \/ all (check_rule boxes gs c t k) others = true)
+    as [Hwhole|Heach].
+  { destruct others as [|step []]; [now right|right; now apply both|now apply one_of]. }
+  - exists sources. destruct Hlike as [->| ->%(check_rule_alike boxes gs c t k _ _ sources)]; auto.
+  - rewrite all_spec in Heach. eauto.
+Qed.
+
+(** * Steps *)
+
 Lemma cover_in_boxes_sound q m boxes gs d : sound_memory m -> in_region q m d -> avoids q m gs ->
   (exists box, In box boxes /\ in_pattern q m box) -> cover_in_boxes boxes gs d = true -> False.
 Proof.
@@ -181,7 +240,8 @@ Section Step.
     { apply sources_hold.
       - intros write Hwrite. apply in_flat_map. eexists. now split; [exact Hstep|].
       - exact (has_unions _ _ _ (in_map fst _ _ Hstep) Hfrom). }
-    destruct steps as [|step steps]; [easy|]. rewrite all_spec. intros Hall. apply Hall in Hstep. revert Hstep.
+    destruct steps as [|step steps]; [easy|].
+    intros (from & Hsource & Hcheck)%(bunches_checked _ _ _ _ _ _ _ _ _ Hstep Hfrom). revert Hcheck.
     apply check_rule_sound; [assumption|now apply focus_avoids|now apply focus_exact].
   Qed.
 End Step.
