@@ -60,7 +60,7 @@ Section Check.
   Definition check_escapes_and_races (T : tables) (ctx : context) (t : tid) : bool :=
     let is_covered := covered ctx (nth t (edge_needs b) []) in
     all (fun d => all (fun box => is_covered (intersection d box)) (boxes T)) (escape_cubes m t (nodes t)) &&&
-    (negb (is_weak m) ||| all is_covered (race_cubes p bad (code w) t (nodes t))).
+    (negb (is_weak m) ||| all is_covered (race_cubes bad (code w) t (nodes t))).
 
   (** The tables simulate the program, and [rest] holds. *)
   Definition check_tables (rest : context -> bool) : bool :=

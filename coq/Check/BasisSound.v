@@ -43,13 +43,13 @@ Section Claim.
 
   Lemma cover_checked :
     check_global T (basis_renamings b) (basis_cubes b) = true /\
-    all (check_escapes_and_races m p bad b w nodes T ctx) (all_threads p) = true /\ rest ctx = true.
+    all (check_escapes_and_races m bad b w nodes T ctx) (all_threads p) = true /\ rest ctx = true.
   Proof. now apply both in Hcheck as [_ [Hglobal [[_ Hthreads]%both Hrest]%both]%both]. Qed.
 
   Lemma covered_safe needs d q mem : covered ctx needs d = true -> table_reachable T q mem -> ~ in_cube d q mem.
   Proof. apply covered_unreachable; [apply cover_checked|assumption]. Qed.
 
-  Lemma thread_checked t : t < length (threads p) -> check_escapes_and_races m p bad b w nodes T ctx t = true.
+  Lemma thread_checked t : t < length (threads p) -> check_escapes_and_races m bad b w nodes T ctx t = true.
   Proof.
     intros Ht. destruct cover_checked as (_ & Hthreads & _).
     now apply (proj1 (all_spec _ _) Hthreads), in_all_threads.
@@ -109,7 +109,7 @@ Section Models.
     pose proof (program_threads p _ _ _ _ Hstep) as Ht.
     pose proof (no_fault _ _ _ _ (tables_faithful _ _ _ _ Hclosed Hcheck) eq_refl
                   t k _ a a _ Ht Hreached Hk Hmirrors None eq_refl) as Hno_fault.
-    destruct (race_cubes_complete p bad (compile p) t (nodes_of SRA (w SRA) L t)
+    destruct (race_cubes_complete bad (compile p) t (nodes_of SRA (w SRA) L t)
                 (Outgoing (at_state t) k (moves_from SRA (w SRA) t k)) (location l) at_state table_mem)
                   as (d & Hd & Hin);
       [apply in_nodes; eauto|eapply racing_site; eassumption|reflexivity|eauto using table_reachable_sound|assumption|].

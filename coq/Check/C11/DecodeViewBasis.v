@@ -1,6 +1,7 @@
 (** Reads a view basis from bytes. *)
 
 From Coq Require Import List BinNat.
+From Sracert.Check.Data Require Import Handles.
 From Sracert.Check.Tables Require Import Edges.
 From Sracert.Theory.C11 Require Import Machine.
 From Sracert.Check.C11.Cubes Require Import Syntax.
@@ -25,7 +26,7 @@ Definition a_role : reader role :=
       number <*> count.
 
 Definition a_view_option : reader (view_option N) :=
-  via ViewOption count <*> number <*> number <*> number <*> a_flag <*> a_flag <*> an_author.
+  via ViewOption (via handle_of count) <*> number <*> number <*> number <*> a_flag <*> a_flag <*> an_author.
 
 Definition a_shadow : reader shadow := both count a_role.
 

@@ -2,7 +2,7 @@
     orders and all, and the states whose image lies in a cube. *)
 
 From Coq Require Import List NArith Bool.
-From Sracert.Check.Data Require Import Prelude Maps Sets.
+From Sracert.Check.Data Require Import Prelude Maps Sets Handles.
 From Sracert.Check.Cubes Require Import Syntax.
 From Sracert.Check.Cubes.Renamings Require Import Renamings Products.
 From Sracert.Theory.C11 Require Import Machine.
@@ -64,7 +64,7 @@ Section Preimage.
   Definition preimage_option (o : view_option set) : view_option set :=
     let x := place (spot o) in
     let values := preimage_set (on_locations y) x in
-    ViewOption x (values (as_latest o)) (values (as_gap o)) (values (as_closed o)) (acquiring o) (past o)
+    ViewOption (handle_of x) (values (as_latest o)) (values (as_gap o)) (values (as_closed o)) (acquiring o) (past o)
       (match written_by o with Thread t => Thread (thread t) | who => who end).
 
   Fixpoint preimage_chain (l : chain set) : chain set :=

@@ -3,7 +3,7 @@
 From Coq Require Import List NArith Arith Bool.
 From Sracert.Spec Require Import Graph.
 From Sracert.Theory.Views Require ViewsFacts.
-From Sracert.Check.Data Require Import Prelude PreludeFacts Maps MapsFacts Sets.
+From Sracert.Check.Data Require Import Prelude PreludeFacts Maps MapsFacts Sets Handles.
 From Sracert.Check.Cubes Require Import Syntax Cover Regions.
 From Sracert.Check.Cubes.Renamings Require Import Renamings RenamingsMemory RenamingsSound Products ProductsFacts.
 From Sracert.Theory.C11 Require Import Machine.
@@ -65,7 +65,7 @@ Section Symmetry.
       destruct (image_message _ _ _ _ _ _ _ _ Himage Hmsg) as (msg' & Hat & [Hcontent Hwriter Hclosed Hcarried]).
       exists msg'. split; [|assumption]. unfold offers, for_kind in *.
       rewrite <- (image_newest _ _ _ _ _ Himage) in Hvalue.
-      cbn [preimage_option spot as_latest as_gap as_closed written_by] in *.
+      cbn [preimage_option spot_handle handle_of unary as_latest as_gap as_closed written_by] in *.
       rewrite (proj2 (Hlocations _)) in Hat, Hvalue. rewrite Hcontent, Hwriter, Hclosed. repeat split; [assumption| |].
       - destruct (i =? _); [|destruct (closed msg)]; now rewrite has_preimage_set in Hvalue.
       - destruct (written_by o); cbn in *; rewrite ?Hwho; trivial. cbn. f_equal. apply Hthreads.
@@ -98,7 +98,8 @@ Section Symmetry.
         destruct h; cbn; now rewrite ?(proj2 (Hthreads _)), ?(proj2 (Hlocations _)). }
       unfold starting. replace (tracks_seq_cst origin) with (tracks_seq_cst h) by now destruct h.
       apply if_image; [|assumption]. destruct l as [|s|o l]; [easy..|].
-      cbn [preimage_chain preimage_option spot]. rewrite (entry_renamed _ _ _ Hheld). apply stamped_renamed.
+      cbn [preimage_chain preimage_option spot_handle handle_of unary].
+      rewrite (entry_renamed _ _ _ Hheld). apply stamped_renamed.
     Qed.
 
     Lemma last_value_renamed : sound_memory m -> entries_image (on_locations y) (last_value m) (last_value m').
@@ -156,7 +157,8 @@ Proof.
   induction l as [|[x role]|o l IH]; cbn [preimage_chain]; [reflexivity| |rewrite IH]; f_equal.
   - unfold shadow_image. destruct role; cbn [fst snd role_image product on_threads on_locations];
       now rewrite !back_followed_by.
-  - unfold preimage_option. cbn [spot as_latest as_gap as_closed acquiring past written_by product on_locations].
+  - unfold preimage_option.
+    cbn [spot_handle handle_of unary as_latest as_gap as_closed acquiring past written_by product on_locations].
     rewrite back_followed_by, !preimage_set_followed_by by apply Ha. f_equal.
     destruct (written_by o); trivial. f_equal. apply back_followed_by.
 Qed.

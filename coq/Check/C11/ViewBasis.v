@@ -68,7 +68,7 @@ Section Check.
   Definition race_goals (shadows : list shadow) (t : tid) : list view_cube :=
     match s with
     | UnderC11 _ => shadow_races p (code w) shadows t (nodes t)
-    | UnderRA _ => stale_races (core p) bad (code w) L t (nodes t)
+    | UnderRA _ => stale_races bad (code w) L t (nodes t)
     end.
 
   Definition check_goals (ctx : view_context) (shadows : list shadow) (t : tid) : bool :=

@@ -54,6 +54,7 @@ Definition names_exist (T : tables) (c : cube) : bool :=
 Definition lists_allowed (T : tables) (c : cube) : bool :=
   all (fun '(_, l) => match l with [] => false | _ => weak T end) (cube_lists c).
 
+(** The masks of threads are the longest, so they come last. *)
 Definition holds_start (c : cube) (start : list N * list N) : bool :=
   let (states, values) := start in
   let option o :=
@@ -62,9 +63,9 @@ Definition holds_start (c : cube) (start : list N * list N) : bool :=
     | Read _ _ _ (Thread _) => false
     | Read x s _ _ => N.testbit s (nth x values 0%N)
     end in
-  all (fun '(t, s) => N.testbit s (nth t states 0%N)) (cube_at c) &&&
+  all (fun '(_, l) => all option l) (cube_lists c) &&&
   all (fun '(x, s) => N.testbit s (nth x values 0%N)) (cube_latest c) &&&
-  all (fun '(_, l) => all option l) (cube_lists c).
+  all (fun '(t, s) => N.testbit s (nth t states 0%N)) (cube_at c).
 
 Definition check_global (T : tables) (rs : renamings) (cs : list cube) : bool :=
   tables_in_range T &&&

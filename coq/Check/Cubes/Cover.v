@@ -7,7 +7,7 @@
 
 From Coq Require Import List NArith Bool.
 From Sracert.Spec Require Import Graph.
-From Sracert.Check.Data Require Import Prelude Maps Sets.
+From Sracert.Check.Data Require Import Prelude Maps Sets Unary.
 From Sracert.Check.Cubes Require Import Syntax.
 Import ListNotations.
 Local Open Scope lazy_bool_scope.
@@ -15,8 +15,8 @@ Local Open Scope lazy_bool_scope.
 (** * Cubes, as the checker holds them *)
 
 (** Thread [t] has the key [(code t)~0], and location [x] the key [(code x)~1]. *)
-Definition code : nat -> positive := Pos.of_succ_nat.
-Definition decode (p : positive) : nat := Nat.pred (Pos.to_nat p).
+Definition code : nat -> positive := to_binary.
+Definition decode : positive -> nat := to_unary.
 
 (** An option, with the code of its location. *)
 Inductive probe :=

@@ -3,18 +3,18 @@
 From Coq Require Import List NArith Arith Bool Lia.
 From Sracert.Spec Require Import Graph.
 From Sracert.Theory.Views Require Import Views ViewsFacts Potentials.
-From Sracert.Check.Data Require Import Maps MapsFacts Sets SetsFacts.
+From Sracert.Check.Data Require Import Maps MapsFacts Sets SetsFacts UnaryFacts.
 From Sracert.Check.Cubes Require Import Syntax Semantics Cover Runs.
 Import ListNotations.
 
 Lemma decode_code i : decode (code i) = i.
-Proof. unfold code, decode. lia. Qed.
+Proof. apply unary_binary. Qed.
 
 Lemma code_decode p : code (decode p) = p.
-Proof. unfold code, decode. lia. Qed.
+Proof. apply binary_unary. Qed.
 
 Lemma decode_eqb p k : (decode p =? decode k) = Pos.eqb p k.
-Proof. unfold decode. destruct (Pos.eqb_spec p k); [apply Nat.eqb_eq|apply Nat.eqb_neq]; lia. Qed.
+Proof. now rewrite <- to_binary_eqb, !binary_unary. Qed.
 
 Definition probe_site (o : probe) : loc := decode (probed o).
 

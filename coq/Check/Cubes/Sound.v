@@ -47,11 +47,11 @@ Lemma holds_start_complete c states values q init :
   in_cube c q (fresh init) -> holds_start c (states, values) = true.
 Proof.
   intros Hq Hinit (Hat & Hlatest & Hlists). cbn [holds_start]. rewrite !both, !all_spec. repeat split.
-  - intros [t s] Hin. rewrite <- Hq. auto.
-  - intros [x s] Hin. rewrite <- Hinit. exact (Hlatest _ _ Hin).
   - intros [t l] Hl%Hlists. apply all_spec. intros o Hacc%(fresh_readable _ _ _ Hl).
     destruct o as [|x s stale who]; [reflexivity|]. rewrite <- Hinit.
     destruct Hacc as [[Hvalue|[_ [=]]] Hwho]. now destruct who.
+  - intros [x s] Hin. rewrite <- Hinit. exact (Hlatest _ _ Hin).
+  - intros [t s] Hin. rewrite <- Hq. auto.
 Qed.
 
 (** * Runs *)

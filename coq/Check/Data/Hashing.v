@@ -4,14 +4,14 @@
     keys that collide are told apart by their equality test. *)
 
 From Coq Require Import List BinInt BinNat.
-From Sracert.Check.Data Require Import Prelude Maps.
+From Sracert.Check.Data Require Import Prelude Maps Unary.
 Import ListNotations.
 
 Fixpoint mix_pos (p h : positive) : positive :=
   match p with xH => xI h | xO p => xO (mix_pos p h) | xI p => xI (mix_pos p h) end.
 Definition mix_N (n : N) (h : positive) : positive := match n with N0 => xO h | Npos p => mix_pos p h end.
 Definition mix_Z (z : Z) (h : positive) : positive := mix_N (Z.abs_N z) h.
-Definition mix_nat (n : nat) : positive -> positive := mix_N (N.of_nat n).
+Definition mix_nat (n : nat) : positive -> positive := mix_pos (to_binary n).
 Definition mix_option {A} (mix : A -> positive -> positive) (o : option A) (h : positive) : positive :=
   match o with Some a => xI (mix a h) | None => xO h end.
 

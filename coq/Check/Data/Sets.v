@@ -3,7 +3,8 @@
     An operation on a bit mask costs a step for each bit. So sets of table
     entries are tries instead, which branch on the lowest bit of an index until
     one entry is left. The whole table and the empty set are then constants, and
-    testing a small set against any other takes a few steps and allocates nothing. *)
+    testing a small set against any other takes a few steps and allocates nothing.
+    The exporter sorts each table along the leaves, which makes ranges small too. *)
 
 From Coq Require Import List NArith Bool.
 Import ListNotations.
@@ -16,16 +17,21 @@ Inductive array (A : Type) := Cell (a : A) | Halves (even odd : array A).
 Arguments Cell {A}.
 Arguments Halves {A}.
 
-Fixpoint item {A} (t : array A) (i : N) : A :=
+Fixpoint first_item {A} (t : array A) : A := match t with Cell a => a | Halves even _ => first_item even end.
+
+Fixpoint later_item {A} (t : array A) (p : positive) : A :=
   match t with
   | Cell a => a
-  | Halves even odd => if N.odd i then item odd (N.div2 i) else item even (N.div2 i)
+  | Halves even odd => match p with xO p => later_item even p | xI p => later_item odd p | xH => first_item odd end
   end.
+
+Definition item {A} (t : array A) (i : N) : A :=
+  match t with Cell a => a | Halves even _ => match i with N0 => first_item even | Npos p => later_item t p end end.
 
 Fixpoint deal {A} (l : list A) : list A * list A :=
   match l with
-  | [] => ([], [])
-  | a :: l => let (even, odd) := deal l in (a :: odd, even)
+  | a :: b :: l => let (even, odd) := deal l in (a :: even, b :: odd)
+  | _ => (l, [])
   end.
 
 Fixpoint build {A} (depth : nat) (default : A) (l : list A) : array A :=
@@ -65,17 +71,21 @@ Definition fork (even odd : set) : set :=
   | _, _ => Fork even odd
   end.
 
-Fixpoint has (s : set) (i : N) : bool :=
+Fixpoint has_first (s : set) : bool :=
+  match s with Nothing => false | Everything => true | Fork even _ => has_first even end.
+
+Fixpoint has_later (s : set) (p : positive) : bool :=
   match s with
   | Nothing => false
   | Everything => true
-  | Fork even odd =>
-      match i with
-      | N0 => has even N0
-      | Npos xH => has odd N0
-      | Npos (xO p) => has even (Npos p)
-      | Npos (xI p) => has odd (Npos p)
-      end
+  | Fork even odd => match p with xO p => has_later even p | xI p => has_later odd p | xH => has_first odd end
+  end.
+
+Definition has (s : set) (i : N) : bool :=
+  match s with
+  | Nothing => false
+  | Everything => true
+  | Fork even _ => match i with N0 => has_first even | Npos p => has_later s p end
   end.
 
 Definition is_nothing (s : set) : bool := match s with Nothing => true | _ => false end.
@@ -132,7 +142,12 @@ Fixpoint single {A} (t : array A) (i : N) : set :=
   match t with
   | Cell _ => Everything
   | Halves even odd =>
-      if N.odd i then Fork Nothing (single odd (N.div2 i)) else Fork (single even (N.div2 i)) Nothing
+      match i with
+      | N0 => Fork (single even N0) Nothing
+      | Npos (xO p) => Fork (single even (Npos p)) Nothing
+      | Npos xH => Fork Nothing (single odd N0)
+      | Npos (xI p) => Fork Nothing (single odd (Npos p))
+      end
   end.
 
 (** The indices whose items pass [f]. *)
@@ -144,7 +159,13 @@ Definition select {A} (f : A -> bool) : array A -> set :=
     end.
 
 Fixpoint low_bits (size : nat) (mask : N) : list bool :=
-  match size with 0 => [] | S size => N.odd mask :: low_bits size (N.div2 mask) end.
+  match size, mask with
+  | 0, _ => []
+  | S size, N0 => false :: low_bits size N0
+  | S size, Npos (xO p) => false :: low_bits size (Npos p)
+  | S size, Npos xH => true :: low_bits size N0
+  | S size, Npos (xI p) => true :: low_bits size (Npos p)
+  end.
 
 Definition set_of (size : nat) (mask : N) : set :=
   select (fun b => b) (array_of false (low_bits size mask)).
@@ -157,14 +178,25 @@ Inductive fan := Tip (below : set) | Spread (below : set) (even odd : fan).
 
 Definition all_sources (f : fan) : set := match f with Tip s | Spread s _ _ => s end.
 
-Definition with_parity (odd : bool) (edges : list (set * N)) : list (set * N) :=
-  flat_map (fun '(source, i) => if eqb (N.odd i) odd then [(source, N.div2 i)] else []) edges.
+(** The edges with even targets and those with odd ones, each target halved. *)
+Fixpoint by_parity (edges even odd : list (set * N)) : list (set * N) * list (set * N) :=
+  match edges with
+  | [] => (even, odd)
+  | (source, i) :: edges =>
+      match i with
+      | N0 => by_parity edges ((source, N0) :: even) odd
+      | Npos (xO p) => by_parity edges ((source, Npos p) :: even) odd
+      | Npos xH => by_parity edges even ((source, N0) :: odd)
+      | Npos (xI p) => by_parity edges even ((source, Npos p) :: odd)
+      end
+  end.
 
 Fixpoint fan_of (t : array unit) (edges : list (set * N)) : fan :=
   match t, edges with
   | Halves even odd, _ :: _ =>
-      let f0 := fan_of even (with_parity false edges) in
-      let f1 := fan_of odd (with_parity true edges) in
+      let halves := by_parity edges [] [] in
+      let f0 := fan_of even (fst halves) in
+      let f1 := fan_of odd (snd halves) in
       Spread (union (all_sources f0) (all_sources f1)) f0 f1
   | _, _ => Tip (unions (map fst edges))
   end.

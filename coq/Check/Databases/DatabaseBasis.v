@@ -50,7 +50,7 @@ Section Check.
     let T := exchange_tables L (tables_of SRA p b w nodes) in
     check_global T (basis_renamings b) (basis_cubes b) &&&
     let ctx := prepare T (basis_renamings b) (basis_cubes b) in
-    check_names SRA p b ctx &&& all (check_escapes_and_races SRA p bad b w nodes T ctx) (all_threads p) &&&
+    check_names SRA p b ctx &&& all (check_escapes_and_races SRA bad b w nodes T ctx) (all_threads p) &&&
     check_bad_states bad b w nodes ctx.
 
   Definition check_database_basis (count : N) : bool :=

@@ -2,7 +2,7 @@
 
 From Coq Require Import List BinInt BinNat Bool.
 From Sracert.Spec Require Import Graph Program Reachable.
-From Sracert.Check.Data Require Import Prelude Maps Hashing Sets.
+From Sracert.Check.Data Require Import Prelude Maps Hashing Sets Unary.
 From Sracert.Check.Cubes Require Import Syntax.
 From Sracert.Check.Threads Require Import Step Live Settle.
 From Sracert.Check.Tables Require Import Paths.
@@ -133,10 +133,10 @@ Definition escape_cubes (m : model) (t : tid) (nodes : list node) : list cube :=
           flat_map (fun mv => match mv with Escape tr => [(demand_of m tr, node_position n)] | _ => [] end)
             (node_moves n)) nodes)).
 
-Definition race_cubes (p : program) (bad : property) (c : compiled) (t : tid) (nodes : list node) : list cube :=
+Definition race_cubes (bad : property) (c : compiled) (t : tid) (nodes : list node) : list cube :=
   map (fun '(x, sources) => Cube [(t, sources_mask sources)] [] [(t, [Read x 0%N true Anyone])])
-    (gather Pos.of_succ_nat Nat.eqb
-       (flat_map (fun n => map (fun x => (x, node_position n)) (race_site p bad c t (node_state n))) nodes)).
+    (gather to_binary Nat.eqb
+       (flat_map (fun n => map (fun x => (x, node_position n)) (race_site bad c t (node_state n))) nodes)).
 
 (** * Starts *)
 

@@ -4,7 +4,7 @@
 From Coq Require Import List NArith ZArith Bool.
 From Sracert.Spec Require Import Graph Program Reachable.
 From Sracert.Theory.Views Require Import Views ViewsFacts.
-From Sracert.Check.Data Require Import Prelude PreludeFacts HashingFacts.
+From Sracert.Check.Data Require Import Prelude PreludeFacts HashingFacts Unary UnaryFacts.
 From Sracert.Check.Cubes Require Import Syntax Semantics Runs.
 From Sracert.Check.Threads Require Import Step StepFacts LiveFacts Settle SettleFacts.
 From Sracert.Check.Tables Require Import Paths PathsFacts Edges.
@@ -79,13 +79,13 @@ Proof.
   - intros y s ([x i] & [= <- <-] & ->%Hmet)%in_map_iff. apply (mask_of_spec [i]). now left.
 Qed.
 
-Lemma race_cubes_complete p bad c t nodes n x q mem :
-  In n nodes -> In x (race_site p bad c t (node_state n)) -> q t = node_position n ->
+Lemma race_cubes_complete bad c t nodes n x q mem :
+  In n nodes -> In x (race_site bad c t (node_state n)) -> q t = node_position n ->
   sound_memory mem -> view_of mem t x < last_index mem x ->
-  exists d, In d (race_cubes p bad c t nodes) /\ in_cube d q mem.
+  exists d, In d (race_cubes bad c t nodes) /\ in_cube d q mem.
 Proof.
   intros Hn Hsite Hq Hsound Hbehind. unfold race_cubes. set (sites := flat_map _ nodes).
-  destruct (gather_complete Pos.of_succ_nat _ nat_decides sites x (q t)) as (sources & Hgroup & Hsource).
+  destruct (gather_complete to_binary _ nat_decides sites x (q t)) as (sources & Hgroup & Hsource).
   { apply in_flat_map. exists n. split; [assumption|]. rewrite Hq. now apply (in_map (fun x => (x, _))). }
   eexists. split; [exact (in_map _ _ _ Hgroup)|].
   split; [intros u s [[= <- <-]|[]]; now apply in_sources_mask|]. split; [easy|]. intros u l [[= <- <-]|[]].
@@ -111,13 +111,13 @@ Qed.
 Lemma racing_site m p bad t k s l s' :
   tracks m p bad t k s -> step p t s (Some l) s' -> ~ faults (effect_at (compile p) t k) None ->
   (data_races bad = true /\ In (location l) (plain p)) \/ (write_races bad = true /\ exists x v, l = W x v) ->
-  In (location l) (race_site p bad (compile p) t k).
+  In (location l) (race_site bad (compile p) t k).
 Proof.
   intros Htracks Hstep Hno_fault Hcounts. unfold race_site.
   destruct (tracks_accessed _ _ _ _ _ _ _ _ Htracks Hstep Hno_fault) as (mk & i & -> & -> & Hstore).
-  replace (race_counts p bad i (location l)) with true; [now left|]. symmetry. apply one_of.
+  replace (race_counts bad (compile p) i (location l)) with true; [now left|]. symmetry. apply one_of.
   destruct Hcounts as [[-> Hplain]|[-> (x & v & (a & e & ->)%Hstore)]]; [right|now left].
-  apply any_spec. eauto using Nat.eqb_refl.
+  now apply listed_in_spec.
 Qed.
 
 Lemma in_all_threads p t : t < length (threads p) -> In t (all_threads p).

@@ -15,9 +15,9 @@ Proof. intros Ha. apply item_array_of. now rewrite nth_error_map, nth_number, Ha
 
 Lemma has_only i table j : has (only i table) j = true -> item table j = i.
 Proof.
-  unfold only. generalize i at 2. revert j. induction table as [a|even IH0 odd IH1]; intros j rest; cbn [item].
+  unfold only. generalize i at 2. revert j. induction table as [a|even IH0 odd IH1]; intros j rest.
   - now destruct (N.eqb_spec a i).
-  - destruct (N.odd rest); rewrite has_fork; destruct (N.odd j); eauto; easy.
+  - destruct (N.odd rest); rewrite has_fork, item_Halves; destruct (N.odd j); eauto; easy.
 Qed.
 
 Lemma only_listed {A} (table : list A) i j a :

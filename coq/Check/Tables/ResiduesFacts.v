@@ -12,17 +12,17 @@ Import ListNotations.
 Lemma item_chart_of {A} (f : A -> option Z) table : forall i, item (chart_of f table) i = f (item table i).
 Proof.
   induction table as [a|even IH0 odd IH1]; intros i; [reflexivity|].
-  transitivity (item (Halves (chart_of f even) (chart_of f odd)) i); [|cbn; now destruct (N.odd i)].
+  transitivity (item (Halves (chart_of f even) (chart_of f odd)) i); [|rewrite !item_Halves; now destruct (N.odd i)].
   cbn [chart_of]. fold (chart_of f). destruct (chart_of f even) as [y|], (chart_of f odd) as [z|]; try reflexivity.
   destruct (option_eqb _ y z) eqn:Hsame; [|reflexivity].
-  apply (option_decides _ Z_decides) in Hsame as ->. cbn. now destruct (N.odd i).
+  apply (option_decides _ Z_decides) in Hsame as ->. rewrite item_Halves. now destruct (N.odd i).
 Qed.
 
 Lemma survey_sound values : forall s i, has s i = true ->
   match survey values s with NoEntry => False | Always z => item values i = Some z | Varies => True end.
 Proof.
   induction values as [[z|]|even IH0 odd IH1]; intros [| |s0 s1] i; try easy.
-  rewrite has_Fork. cbn [survey item]. destruct (N.odd i); [intros Hs%IH1|intros Hs%IH0];
+  rewrite has_Fork, item_Halves. cbn [survey]. destruct (N.odd i); [intros Hs%IH1|intros Hs%IH0];
     destruct (survey even s0) as [|y|], (survey odd s1) as [|z|]; try easy;
     destruct (Z.eqb_spec y z); congruence || easy.
 Qed.

@@ -2,7 +2,7 @@
 
 From Coq Require Import List BinInt BinNat Bool.
 From Sracert.Spec Require Import Graph Program Reachable.
-From Sracert.Check.Data Require Import Prelude Maps.
+From Sracert.Check.Data Require Import Prelude Maps Memo Unary.
 From Sracert.Check.Threads Require Import Eval.
 Local Open Scope lazy_bool_scope.
 
@@ -46,12 +46,16 @@ Definition start_snapshot (st : start) (t : tid) : snapshot :=
 (** A program, arranged for quick access. Build it once. *)
 Record compiled := {
   location_count : Z;
+  location_at : positive -> loc;  (* so that all accesses of a location share its unary number *)
+  is_plain : loc -> bool;
   lookup_tries : list (trie Z);
   code_tries : list (trie (mark * instr))
 }.
 
 Definition compile (p : program) : compiled := {|
   location_count := Z.of_nat (locations p);
+  location_at := cached Pos.to_nat;
+  is_plain := listed_in (plain p);
   lookup_tries := map index (lookups p);
   code_tries := map index (threads p)
 |}.
@@ -83,7 +87,7 @@ Inductive effect :=
 | Faulted.
 
 Definition location_named (c : compiled) (z : Z) : option loc :=
-  if Z.leb 0 z then if Z.ltb z (location_count c) then Some (Z.to_nat z) else None else None.
+  if Z.leb 0 z &&& Z.ltb z (location_count c) then Some match z with Zpos p => location_at c p | _ => 0 end else None.
 
 Definition with_address (c : compiled) (k : snapshot) (a : expr reg) (access : loc -> effect) : effect :=
   match compute64 c k a with
@@ -146,12 +150,12 @@ Definition has_ended (c : compiled) (t : tid) (k : snapshot) : bool :=
 
 Definition is_store (i : instr) : bool := match i with Store _ _ => true | _ => false end.
 
-Definition race_counts (p : program) (bad : property) (i : instr) (x : loc) : bool :=
-  (write_races bad &&& is_store i) ||| (data_races bad &&& any (Nat.eqb x) (plain p)).
+Definition race_counts (bad : property) (c : compiled) (i : instr) (x : loc) : bool :=
+  (write_races bad &&& is_store i) ||| (data_races bad &&& is_plain c x).
 
 (** The location that [t] is about to access, if a race there counts. *)
-Definition race_site (p : program) (bad : property) (c : compiled) (t : tid) (k : snapshot) : list loc :=
+Definition race_site (bad : property) (c : compiled) (t : tid) (k : snapshot) : list loc :=
   match line_at c t k with
-  | Some (_, i) => match accessed c k i with Some x => if race_counts p bad i x then x :: nil else nil | None => nil end
+  | Some (_, i) => match accessed c k i with Some x => if race_counts bad c i x then x :: nil else nil | None => nil end
   | None => nil
   end.

@@ -2,7 +2,7 @@
 
 From Coq Require Import List ZArith Lia.
 From Sracert.Spec Require Import Graph Program Reachable.
-From Sracert.Check.Data Require Import Maps MapsFacts.
+From Sracert.Check.Data Require Import Maps MapsFacts Memo.
 From Sracert.Check.Threads Require Import EvalFacts Step.
 
 (** Snapshot [k] stands for state [s]. *)
@@ -106,7 +106,9 @@ Proof. intros [Hpc Hregs]. split; cbn; [congruence|]. intros j. now rewrite get_
 Lemma location_named_spec p z x :
   location_named (compile p) z = Some x <-> z = Z.of_nat x /\ x < locations p.
 Proof.
-  unfold location_named. cbn [compile location_count].
+  unfold location_named. cbn [compile location_count location_at].
+  replace (match z with Zpos k => cached Pos.to_nat k | _ => 0 end) with (Z.to_nat z)
+    by (destruct z; now rewrite ?cached_same).
   destruct (Z.leb_spec 0 z), (Z.ltb_spec z (Z.of_nat (locations p))); split; try easy; try lia.
   - intros [= <-]. lia.
   - intros [-> _]. now rewrite Nat2Z.id.

@@ -85,7 +85,7 @@ Section Run.
   Variable bad : property.
 
   Definition shows_race (run : machine) (t : tid) : bool :=
-    any (fun x => entry 0 (view_of (shared run) t) x <? top (shared run) x) (race_site p bad c t (state_of run t)).
+    any (fun x => entry 0 (view_of (shared run) t) x <? top (shared run) x) (race_site bad c t (state_of run t)).
 
   Definition shows_violation (run : machine) spins : bool :=
     any (satisfies run) (clauses bad) |||

@@ -9,7 +9,7 @@ From Sracert.Spec Require Import Graph System Program Reachable.
 From Sracert.Theory.Views Require Views ViewsFacts.
 From Sracert.Theory Require Import Programs.
 From Sracert.Theory.Graphs Require Import Graphs Extend.
-From Sracert.Check.Data Require Import PreludeFacts MapsFacts.
+From Sracert.Check.Data Require Import PreludeFacts MapsFacts UnaryFacts.
 From Sracert.Check.Threads Require Import Eval EvalFacts Step StepFacts.
 From Sracert.Check.Witness Require Import Memory MemoryFacts Execution HangSound Checker.
 
@@ -122,17 +122,17 @@ Proof.
 Qed.
 
 Lemma shows_race_sound run t g q :
-  shows run q -> represents (shared run) g -> shows_race p c st bad run t = true -> races p bad g q.
+  shows run q -> represents (shared run) g -> shows_race c st bad run t = true -> races p bad g q.
 Proof.
   intros Hq Hrep. unfold shows_race, race_site. rewrite (line_at_fetch _ _ _ _ (proj1 (Hq t))).
   destruct (fetch p t (q t)) as [[mk i]|] eqn:Hline; [|easy].
   destruct (accessed c _ i) as [x|] eqn:Hx; [|easy].
   destruct (accessed_steps t _ _ i x (Hq t) (f_equal (option_map snd) Hline) Hx) as (l & s' & Hstep & Hl & Hstore).
-  destruct (race_counts p bad i x) eqn:Hrace; [|easy].
+  destruct (race_counts bad c i x) eqn:Hrace; [|easy].
   intros (y & [<-|[]] & Hbehind%N.ltb_lt%(represents_behind Hrep))%any_spec.
   apply one_of in Hrace as [[Hcounts Hrace]%both | [Hcounts Hrace]%both]; [right|left]; (split; [assumption|]).
   - destruct (Hstore Hrace) as [v ->]. now exists t, x, v, s'.
-  - apply any_spec in Hrace as (y & Hplain & <-%Nat.eqb_eq). subst x. now exists t, l, s'.
+  - apply listed_in_spec in Hrace. subst x. now exists t, l, s'.
 Qed.
 
 Lemma weak_sound m run spins :

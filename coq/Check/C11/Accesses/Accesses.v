@@ -5,7 +5,7 @@
 
 From Coq Require Import List NArith Arith Bool.
 From Sracert.Spec Require Import Graph C11.
-From Sracert.Check.Data Require Import Prelude Sets.
+From Sracert.Check.Data Require Import Prelude Sets Handles.
 From Sracert.Check.Cubes Require Import Syntax Cover.
 From Sracert.Theory.C11 Require Import Machine.
 From Sracert.Check.C11.Cubes Require Import Syntax Patterns.
@@ -17,8 +17,8 @@ Local Open Scope lazy_bool_scope.
 Definition first_spot (l : chain set) : option loc := match l with Then o _ => Some (spot o) | _ => None end.
 
 (** The holder's own entry at [x] bears on its list. *)
-Definition bears (h : holder) (x : loc) (l : chain set) : bool :=
-  if tracks_seq_cst h then option_eqb Nat.eqb (first_spot l) (Some x) else true.
+Definition bears (h : holder) (x : handle) (l : chain set) : bool :=
+  if tracks_seq_cst h then match l with Then o _ => same (spot_handle o) x | _ => false end else true.
 
 Definition is_done (l : chain set) : bool := match l with Done => true | _ => false end.
 
@@ -31,7 +31,7 @@ Definition is_port (port : option holder) (h : holder) : bool :=
 
 Record move := Move {
   mover : tid;
-  target : loc;
+  target_handle : handle;
   strength : order;
   loads : bool;
   stores : bool;
@@ -41,6 +41,8 @@ Record move := Move {
   entry_port : option holder;  (* the holder that [entering] joins when it writes, if that is tracked *)
   suspects : delayed (list author)  (* between them they allow the writer of what it loads *)
 }.
+
+Notation target a := (unary (target_handle a)).
 
 (** Where the anchor lies among the messages of its location. *)
 Inductive place := AtEnd | Inside | Anywhere.
@@ -70,9 +72,9 @@ Section Move.
   Definition anchor_option (acquiring past : bool) (who : author) : view_option set :=
     let old := old_values a in
     match p with
-    | AtEnd => ViewOption (target a) old Nothing Nothing acquiring past who
-    | Inside => ViewOption (target a) Nothing old (if stores a then Nothing else old) acquiring past who
-    | Anywhere => ViewOption (target a) old old old acquiring past who
+    | AtEnd => ViewOption (target_handle a) old Nothing Nothing acquiring past who
+    | Inside => ViewOption (target_handle a) Nothing old (if stores a then Nothing else old) acquiring past who
+    | Anywhere => ViewOption (target_handle a) old old old acquiring past who
     end.
 
   (** * The ways to read a list after a write *)
@@ -96,7 +98,7 @@ Section Move.
   Fixpoint ways_from_new (l : chain set) : list way :=
     match l with
     | Then o later =>
-        if spot o =? target a then
+        if same (spot_handle o) (target_handle a) then
           (if is_end p then [] else [untouched l]) ++
           (if takes_new o then flat_map (taking o) (ways_from_new later) else [])
         else map (passing o) (ways_from_new later)
@@ -106,7 +108,7 @@ Section Move.
   (** An option that reads an old message of the written location, as it was before the write. *)
   Definition aged (next : reader) (o : view_option set) : view_option set :=
     let anchors := inter (if loads a then as_closed o else as_gap o) (old_values a) in
-    ViewOption (spot o)
+    ViewOption (spot_handle o)
       (if is_end p then anchors else match next with NoOption => as_latest o | _ => Nothing end)
       (if negb (is_end p) &&& loads a then union (as_gap o) anchors else as_gap o)
       (as_closed o) (acquiring o) (match next with FirstOption => false | _ => past o end) (written_by o).
@@ -119,7 +121,7 @@ Section Move.
   Fixpoint ways (l : chain set) : list way :=
     match l with
     | Then o later =>
-        if spot o =? target a then
+        if same (spot_handle o) (target_handle a) then
           map (ageing o) (ways later) ++ (if takes_new o then flat_map (taking o) (ways_from_new later) else [])
         else map (passing o) (ways later)
     | _ => [untouched l]
@@ -154,7 +156,7 @@ Section Move.
 
   Definition carried_along (h : holder) (l : chain set) : bool :=
     (holder_eqb h (Cur (mover a)) ||| holder_eqb h (Acq (mover a)) ||| is_port (entry_port a) h) &&&
-    bears h (target a) l.
+    bears h (target_handle a) l.
 
   Definition from_anchor (h : holder) (l : chain set) : lists * list head :=
     (if holder_eqb h (Seq (mover a)) &&& inserts then [(h, Then (anchor_option false inserts Anyone) l)] else [],

@@ -2,7 +2,7 @@
 
 From Coq Require Import List NArith Arith Bool Lia.
 From Sracert.Spec Require Import Graph C11.
-From Sracert.Check.Data Require Import Prelude PreludeFacts Sets.
+From Sracert.Check.Data Require Import Prelude PreludeFacts Sets Handles.
 From Sracert.Check.Cubes Require Import Syntax Semantics.
 From Sracert.Theory.C11 Require Import Machine.
 From Sracert.Check.C11.Cubes Require Import Syntax Semantics Patterns Predecessors Invariants Reads.

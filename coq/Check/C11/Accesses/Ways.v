@@ -5,7 +5,7 @@
 
 From Coq Require Import List NArith Arith Bool Lia.
 From Sracert.Spec Require Import Graph C11.
-From Sracert.Check.Data Require Import PreludeFacts Sets SetsFacts.
+From Sracert.Check.Data Require Import PreludeFacts Sets SetsFacts Handles HandlesFacts.
 From Sracert.Check.Cubes Require Import Syntax Semantics Cover.
 From Sracert.Theory.C11 Require Import Machine.
 From Sracert.Check.C11.Cubes Require Import Syntax Semantics Patterns Cover Invariants Reads.
@@ -112,11 +112,12 @@ Section Write.
 
   (** * Lists that do not meet the write *)
 
-  Lemma reads_apart l : forall v, visits x l = false \/ j < v (At x) -> reads has m' v l -> reads has m v l.
+  Lemma reads_apart l : forall v, visits (target_handle a) l = false \/ j < v (At x) ->
+    reads has m' v l -> reads has m v l.
   Proof.
     induction l as [| |o l IH]; intros v Hapart; [trivial..|]. intros (k & msg & Hk & Ho & Hl). cbn in Hapart.
     pose proof (after_option_raises o k msg v (At x)) as Hraises. exists k, msg. split; [assumption|].
-    destruct (Nat.eqb_spec (spot o) x) as [Hx|Hx].
+    destruct (same_spec (spot_handle o) (target_handle a)) as [Hx|Hx].
     - destruct Hapart as [[=]|Hv]. rewrite Hx in Hk. split; [apply offers_beyond; trivial; lia|].
       apply IH, Hl. lia.
     - split; [now apply offers_elsewhere|]. apply IH, Hl. intuition lia.
@@ -222,7 +223,8 @@ Section Write.
   Theorem ways_from_new_complete l : explained_from_new l.
   Proof.
     induction l as [|s|o l IH]; intros v Hv Hl; [eexists; split; [now left|]; auto using untouched_explains..|].
-    cbn [ways_from_new]. destruct Hl as (k & msg & Hk & Ho & Hl). destruct (Nat.eqb_spec (spot o) x) as [Hx|Hx].
+    cbn [ways_from_new]. destruct Hl as (k & msg & Hk & Ho & Hl).
+    destruct (same_spec (spot_handle o) (target_handle a)) as [Hx|Hx].
     - destruct (Nat.eq_dec k j) as [->|Hother].
       + rewrite Hx in Hk. destruct (new_message_taken v o msg l) as (w & Hin & Hw); eauto using in_or_app.
       + assert (Hjk : j < k) by (rewrite Hx in Hk; lia). apply offers_beyond in Ho as [Ho ->]; trivial.
@@ -237,7 +239,8 @@ Section Write.
   Theorem ways_complete l : forall v, reads has m' v l -> exists w, In w (ways a p l) /\ explains v l w.
   Proof.
     induction l as [|s|o l IH]; intros v Hl; [eexists; split; [now left|]; auto using untouched_explains..|].
-    cbn [ways]. destruct Hl as (k & msg & Hk & Ho & Hl). destruct (Nat.eqb_spec (spot o) x) as [Hx|Hx].
+    cbn [ways]. destruct Hl as (k & msg & Hk & Ho & Hl).
+    destruct (same_spec (spot_handle o) (target_handle a)) as [Hx|Hx].
     - rewrite Hx in Hk. destruct (Nat.eq_dec k j) as [->|Hother].
       + destruct (new_message_taken v o msg l) as (w & Hin & Hw & _); eauto using in_or_app, ways_from_new_complete.
       + apply IH in Hl as (w & Hin & Hw). exists (ageing a p o w). eauto 6 using in_or_app, in_map, ageing_explains.

@@ -7,7 +7,7 @@
 
 From Coq Require Import List NArith Arith Bool.
 From Sracert.Spec Require Import Graph.
-From Sracert.Check.Data Require Import Prelude Maps Sets.
+From Sracert.Check.Data Require Import Prelude Maps Sets Memo Handles.
 From Sracert.Check.Cubes Require Import Syntax Cover Checker.
 From Sracert.Check.Cubes.Renamings Require Import Products.
 From Sracert.Theory.C11 Require Import Machine.
@@ -59,7 +59,7 @@ Fixpoint reads_start (values : list N) (l : chain set) : bool :=
 
 Definition holds_view_start (T : view_tables) (c : view_cube) : list N * list N -> bool :=
   let ls := wanted_lists (view_pattern_of T c) in
-  fun start => holds_start (Cube (view_at c) (view_latest c) []) start &&& all (reads_start (snd start)) (map snd ls).
+  fun start => all (reads_start (snd start)) (map snd ls) &&& holds_start (Cube (view_at c) (view_latest c) []) start.
 
 Definition view_check_global (T : view_tables) (cs : list view_cube) : bool :=
   tables_in_range (unordered T) &&& all (holder_exists T) (kept T) &&&
@@ -74,7 +74,7 @@ Record view_context := ViewContext {
   renaming_total : N;
   patterns : array (delayed (view_pattern * (N -> view_pattern)));  (* each cube, and its preimages *)
   view_rules : delayed (list (tid * list (fan * view_effect)));
-  stale_at : loc -> set * set
+  stale_at : positive -> set * set  (* by a location's code *)
 }.
 
 Definition with_preimages (fs : trie (view_pattern -> view_pattern)) (g : view_pattern) := (g, each_of fs g).
@@ -85,7 +85,7 @@ Definition view_prepare (T : view_tables) (preimages : list (view_pattern -> vie
     (array_of (Ready (with_preimages Blank (ViewPattern [] [])))
               (map (fun c => delay (fun _ => with_preimages fs (view_pattern_of T c))) cs))
     (delay (fun _ => view_rules_of T))
-    (memo (length (value_sizes T)) (stale_values T)).
+    (cached (fun k => stale_values T (decode k))).
 
 Definition candidate (ctx : view_context) (n : need) : option view_pattern :=
   let c := match n with Need c | Renamed c _ => c end in

@@ -5,7 +5,7 @@
 
 From Coq Require Import List NArith Arith Bool.
 From Sracert.Spec Require Import Graph.
-From Sracert.Check.Data Require Import Prelude Maps Sets.
+From Sracert.Check.Data Require Import Prelude Maps Sets Handles.
 From Sracert.Check.Cubes Require Import Syntax Cover.
 From Sracert.Theory.C11 Require Import Machine.
 From Sracert.Check.C11.Cubes Require Import Syntax Patterns.
@@ -13,29 +13,29 @@ From Sracert.Check.C11.Accesses Require Import Accesses.
 Import ListNotations.
 Local Open Scope lazy_bool_scope.
 
-Definition latest_key (x : loc) : positive := xI (code x).
+Definition latest_key (x : handle) : positive := xI (binary x).
 
-Fixpoint visits (x : loc) (l : chain set) : bool :=
-  match l with Then o later => (spot o =? x) ||| visits x later | _ => false end.
+Fixpoint visits (x : handle) (l : chain set) : bool :=
+  match l with Then o later => same (spot_handle o) x ||| visits x later | _ => false end.
 
 Fixpoint ends_behind (s : shadow) (l : chain set) : bool :=
   match l with Done => false | Behind s' => shadow_eqb s' s | Then _ later => ends_behind s later end.
 
 (** [past] matters only if the location is read again. *)
-Definition skips (o : view_option set) (later : chain set) : bool := past o &&& visits (spot o) later.
+Definition skips (o : view_option set) (later : chain set) : bool := past o &&& visits (spot_handle o) later.
 
 (** * Normalising *)
 
 Section Normalise.
-  Variable stale : loc -> set * set.
+  Variable stale : positive -> set * set.  (* by a location's code *)
 
   (** [ended] has the locations whose latest message the list has already read. *)
-  Fixpoint tighten (s : store set) (ended : list loc) (l : chain set) : store set * chain set :=
+  Fixpoint tighten (s : store set) (ended : list handle) (l : chain set) : store set * chain set :=
     match l with
     | Then o later =>
-        let x := spot o in
+        let x := spot_handle o in
         let latest := if skips o later then Nothing else as_latest o in
-        let possible := if any (Nat.eqb x) ended then (Nothing, Nothing) else stale x in
+        let possible := if any (same x) ended then (Nothing, Nothing) else stale (binary x) in
         let (gap, closed) := (inter (as_gap o) (fst possible), inter (as_closed o) (snd possible)) in
         let ends := is_nothing gap &&& is_nothing closed in
         let (s, tight) :=
@@ -58,7 +58,7 @@ Fixpoint unreadable (s : store set) (l : chain set) : bool :=
   match l with
   | Then o later =>
       (is_nothing (as_gap o) &&& is_nothing (as_closed o) &&&
-       disjoint (as_latest o) (set_at s (latest_key (spot o)))) |||
+       disjoint (as_latest o) (set_at s (latest_key (spot_handle o)))) |||
       unreadable s later
   | _ => false
   end.
@@ -79,22 +79,24 @@ Section Compare.
 
   (** The latest message satisfies [o], whichever of the latest values it holds. *)
   Definition takes_latest (o : view_option set) : bool :=
-    is_anyone (written_by o) &&& subset (set_at s (latest_key (spot o))) (as_latest o).
+    is_anyone (written_by o) &&& subset (set_at s (latest_key (spot_handle o))) (as_latest o).
 
   (** [l] without the options at its end that the latest message satisfies. The view may be past it at [beyond]. *)
-  Fixpoint trimmed (beyond : list loc) (l : chain set) : chain set :=
+  Fixpoint trimmed (beyond : list handle) (l : chain set) : chain set :=
     match l with
     | Then o later =>
-        let later := trimmed (if past o &&& negb (is_nothing (as_latest o)) then spot o :: beyond else beyond) later in
-        if is_done later &&& takes_latest o &&& negb (any (Nat.eqb (spot o)) beyond) then Done else Then o later
+        let x := spot_handle o in
+        let later := trimmed (if past o &&& negb (is_nothing (as_latest o)) then x :: beyond else beyond) later in
+        if is_done later &&& takes_latest o &&& negb (any (same x) beyond) then Done else Then o later
     | _ => l
     end.
 
   Definition entails (had wanted : view_option set) : bool :=
-    (spot had =? spot wanted) &&& subset (as_gap had) (as_gap wanted) &&& subset (as_closed had) (as_closed wanted) &&&
+    same (spot_handle had) (spot_handle wanted) &&&
+    subset (as_gap had) (as_gap wanted) &&& subset (as_closed had) (as_closed wanted) &&&
     narrower (written_by had) (written_by wanted) &&&
     (subset (as_latest had) (as_latest wanted) |||
-     subset (inter (as_latest had) (set_at s (latest_key (spot had)))) (as_latest wanted)).
+     subset (inter (as_latest had) (set_at s (latest_key (spot_handle had)))) (as_latest wanted)).
 
   (** Neighbours may share an option, unless the first of them skips its message. *)
   Fixpoint lies_in (wanted : chain set) : chain set -> bool :=
@@ -114,7 +116,7 @@ Section Compare.
 
   Definition follows (h : holder) (wanted : chain set) (entry : holder * chain set) : bool :=
     let (u, had) := entry in
-    above u h &&& match wanted with Then o _ => bears u (spot o) had | _ => true end &&& lies_in wanted had.
+    above u h &&& match wanted with Then o _ => bears u (spot_handle o) had | _ => true end &&& lies_in wanted had.
 
   (** Drops what is met from the front, up to the first list that sticks out. *)
   Fixpoint unmet (had wanted : lists) : lists :=
@@ -131,8 +133,8 @@ End Compare.
 Fixpoint without (w : view_option set) (l : chain set) : chain set :=
   match l with
   | Then o later =>
-      Then (if spot o =? spot w
-            then ViewOption (spot o) (minus (as_latest o) (as_latest w)) (minus (as_gap o) (as_gap w))
+      Then (if same (spot_handle o) (spot_handle w)
+            then ViewOption (spot_handle o) (minus (as_latest o) (as_latest w)) (minus (as_gap o) (as_gap w))
                             (minus (as_closed o) (as_closed w)) (acquiring o) (past o) (written_by o)
             else o) (without w later)
   | _ => l
@@ -140,8 +142,8 @@ Fixpoint without (w : view_option set) (l : chain set) : chain set :=
 
 (** Holder [h] can read nothing that [w] accepts. *)
 Definition cut_reads (d : view_region) (h : holder) (w : view_option set) : view_region :=
-  ViewRegion (cut_set (known_sets d) (latest_key (spot w)) (as_latest w))
-    (map (fun '(u, l) => (u, if above u h &&& bears u (spot w) l then without w l else l)) (known_lists d)).
+  ViewRegion (cut_set (known_sets d) (latest_key (spot_handle w)) (as_latest w))
+    (map (fun '(u, l) => (u, if above u h &&& bears u (spot_handle w) l then without w l else l)) (known_lists d)).
 
 Inductive outcome :=
 | Within
@@ -206,5 +208,5 @@ Fixpoint propagate (fuel : list view_pattern) (d : view_region) (gs : list view_
       end
   end.
 
-Definition view_cover (stale : loc -> set * set) (gs : list view_pattern) (d : view_region) : bool :=
+Definition view_cover (stale : positive -> set * set) (gs : list view_pattern) (d : view_region) : bool :=
   propagate gs (normalise stale (known_sets d) (known_lists d)) gs.

@@ -5,7 +5,7 @@
 
 From Coq Require Import List NArith Arith Bool Lia.
 From Sracert.Spec Require Import Graph.
-From Sracert.Check.Data Require Import Prelude PreludeFacts Maps Sets SetsFacts.
+From Sracert.Check.Data Require Import Prelude PreludeFacts Maps Sets SetsFacts Handles HandlesFacts.
 From Sracert.Check.Cubes Require Import Syntax Semantics Cover Regions CoverSound.
 From Sracert.Theory.C11 Require Import Machine.
 From Sracert.Check.C11.Cubes Require Import Syntax Semantics Patterns Cover Invariants Reads.
@@ -49,47 +49,49 @@ Section State.
   (** * Normalising *)
 
   Section Normalise.
-    Variable stale : loc -> set * set.
-    Hypothesis Hstale : stale_within stale m.
+    Variable stale : positive -> set * set.
+    Hypothesis Hstale : stale_within (fun x => stale (code x)) m.
 
     Lemma offers_tightened o later ended v i msg acq pst :
-      (forall x, In x ended -> newest m x <= v (At x)) -> v (At (spot o)) <= i -> offers o i msg ->
+      (forall x, In x (map unary ended) -> newest m x <= v (At x)) -> v (At (spot o)) <= i -> offers o i msg ->
       reads (after_option o i msg v) later ->
-      let possible := if any (Nat.eqb (spot o)) ended then (Nothing, Nothing) else stale (spot o) in
-      offers (ViewOption (spot o) (if skips o later then Nothing else as_latest o) (inter (as_gap o) (fst possible))
-                         (inter (as_closed o) (snd possible)) acq pst (written_by o)) i msg.
+      let possible := if any (same (spot_handle o)) ended then (Nothing, Nothing) else stale (binary (spot_handle o)) in
+      offers (ViewOption (spot_handle o) (if skips o later then Nothing else as_latest o)
+                         (inter (as_gap o) (fst possible)) (inter (as_closed o) (snd possible))
+                         acq pst (written_by o)) i msg.
     Proof.
       intros Hended Hi (Hat & Hvalue & Hwho) Hlater. repeat split; trivial. unfold for_kind in *. cbn.
       destruct (Nat.eqb_spec i (newest m (spot o))) as [Hlatest|Hold].
       - destruct (skips o later) eqn:Hskips; [exfalso|assumption]. apply both in Hskips as [Hpast Hvisits].
         apply (reads_visited m _ _ Hm Hvisits) in Hlater. pose proof (after_option_own o i msg v) as Hown.
         unfold stamp_after in Hown. rewrite Hpast in Hown. lia.
-      - destruct (any (Nat.eqb (spot o)) ended) eqn:Hin.
+      - destruct (any (same (spot_handle o)) ended) eqn:Hin.
         + apply any_location, Hended in Hin. apply stamp_up_to_newest in Hat; trivial. lia.
-        + pose proof (Hstale _ _ _ Hat Hold) as Hpossible. destruct (closed msg); now rewrite has_inter, Hvalue.
+        + pose proof (Hstale _ _ _ Hat Hold) as Hpossible. rewrite binary_right.
+          unfold code in Hpossible. destruct (closed msg); now rewrite has_inter, Hvalue.
     Qed.
 
     Lemma tighten_sound l : forall s ended v,
-      sets_hold s -> (forall x, In x ended -> newest m x <= v (At x)) -> reads v l ->
+      sets_hold s -> (forall x, In x (map unary ended) -> newest m x <= v (At x)) -> reads v l ->
       let (s', l') := tighten stale s ended l in sets_hold s' /\ first_spot l' = first_spot l /\ reads v l'.
     Proof.
       induction l as [|shadow|o l IH]; intros s ended v Hs Hended; [cbn; auto..|]. intros (i & msg & Hi & Ho & Hl).
       pose proof (offers_tightened o l ended v i msg (acquiring o) (skips o l) Hended Hi Ho Hl) as Htight.
-      assert (Hstill : forall x, In x ended -> newest m x <= after_option o i msg v (At x)).
+      assert (Hstill : forall x, In x (map unary ended) -> newest m x <= after_option o i msg v (At x)).
       { intros x ->%Hended. apply after_option_raises. }
       assert (Hlater : forall (latest gap closed : set) l', reads (after_option o i msg v) l' ->
-        let tight := ViewOption (spot o) latest gap closed (acquiring o) (skips o l) (written_by o) in
+        let tight := ViewOption (spot_handle o) latest gap closed (acquiring o) (skips o l) (written_by o) in
         reads (after_option tight i msg v) l').
       { intros latest gap closed l'. cbv zeta. apply reads_at_most, after_option_at_most; auto with views.
-        unfold stamp_after, skips. cbn. destruct (past o), (visits (spot o) l); lia. }
-      cbn [tighten]. cbv zeta in Htight. set (possible := if any (Nat.eqb (spot o)) ended then _ else _) in *.
+        unfold stamp_after, skips. cbn. destruct (past o), (visits (spot_handle o) l); lia. }
+      cbn [tighten]. cbv zeta in Htight. set (possible := if any (same (spot_handle o)) ended then _ else _) in *.
       destruct (is_nothing (inter (as_gap o) (fst possible)) &&&
         is_nothing (inter (as_closed o) (snd possible))) eqn:Hends.
       - pose proof (only_latest _ i msg Htight Hends) as Hlatest.
         destruct (offers_latest _ _ _ Htight Hlatest) as [_ Hvalue].
-        cbn [spot as_latest] in Hlatest, Hvalue.
-        specialize (IH (narrow s [(latest_key (spot o), if skips o l then Nothing else as_latest o)])
-          (spot o :: ended)).
+        cbn [spot_handle as_latest] in Hlatest, Hvalue.
+        specialize (IH (narrow s [(latest_key (spot_handle o), if skips o l then Nothing else as_latest o)])
+          (spot_handle o :: ended)).
         destruct (tighten stale _ _ l) as [s' l']. destruct (IH (after_option o i msg v)) as (Hs' & _ & Hl'); trivial.
         + apply narrow_holds; [assumption|]. intros k b [[= <- <-]|[]]. now rewrite latest_entry.
         + intros x [<-|Hx]; [|auto]. rewrite <- after_option_own, <- Hlatest. apply stamp_after_least.
@@ -135,22 +137,22 @@ Section State.
 
   (** [w] is at most [v] wherever [l] looks. *)
   Definition at_most_for (l : chain set) (w v : view) : Prop :=
-    forall k, match k with At x => visits x l | On s => ends_behind s l end = true -> w k <= v k.
+    forall k, match k with At x => visits (handle_of x) l | On s => ends_behind s l end = true -> w k <= v k.
 
   Definition with_past (pst : bool) (o : view_option set) : view_option set :=
-    ViewOption (spot o) (as_latest o) (as_gap o) (as_closed o) (acquiring o) pst (written_by o).
+    ViewOption (spot_handle o) (as_latest o) (as_gap o) (as_closed o) (acquiring o) pst (written_by o).
 
   Lemma at_most_for_step w wanted o i msg u v pst :
     spot o = spot w -> at_most_for (Then w wanted) u v ->
     acquiring o ||| negb (acquiring w) ||| is_done wanted = true -> (skips w wanted = true -> pst = true) ->
     at_most_for wanted (after_option w i msg u) (after_option (with_past pst o) i msg v).
   Proof.
-    intros Hspot Huv Hacq Hpast k Hk. rewrite !after_option_entry. cbn [with_past spot acquiring]. rewrite Hspot.
+    intros Hspot Huv Hacq Hpast k Hk. rewrite !after_option_entry. cbn [with_past spot_handle acquiring]. rewrite Hspot.
     repeat apply Nat.max_le_compat.
-    - apply Huv. destruct k as [x|s]; cbn; [now destruct (spot w =? x)|assumption].
+    - apply Huv. destruct k as [x|s]; cbn; [now destruct (same _ _)|assumption].
     - destruct (acquiring o), (acquiring w); try lia. destruct wanted; try discriminate. now destruct k.
     - destruct k as [x|s]; cbn; [|trivial]. destruct (Nat.eqb_spec x (spot w)) as [->|]; [|trivial].
-      unfold skips, stamp_after in *. rewrite Hk in Hpast. cbn.
+      unfold skips, stamp_after in *. rewrite handle_of_unary in Hk. rewrite Hk in Hpast. cbn.
       destruct (past w); [now rewrite Hpast|destruct pst; lia].
   Qed.
 
@@ -159,14 +161,16 @@ Section State.
     Hypothesis Hs : sets_hold s.
 
     Lemma trimmed_first beyond l : trimmed s beyond l = Done \/ first_spot (trimmed s beyond l) = first_spot l.
-    Proof. destruct l; auto. cbn. destruct (is_done _), (takes_latest s o), (any (Nat.eqb (spot o)) beyond); auto. Qed.
+    Proof.
+      destruct l; auto. cbn. destruct (is_done _), (takes_latest s o), (any (same (spot_handle o)) beyond); auto.
+    Qed.
 
-    Lemma trimmed_reads l : forall beyond v, (forall x, ~ In x beyond -> v (At x) <= newest m x) ->
+    Lemma trimmed_reads l : forall beyond v, (forall x, ~ In x (map unary beyond) -> v (At x) <= newest m x) ->
       reads v (trimmed s beyond l) -> reads v l.
     Proof.
       induction l as [| |o l IH]; intros beyond v Hv; [trivial..|]. cbn [trimmed].
-      set (further := if past o &&& negb (is_nothing (as_latest o)) then spot o :: beyond else beyond).
-      assert (Hnext : forall i msg, offers o i msg -> forall x, ~ In x further ->
+      set (further := if past o &&& negb (is_nothing (as_latest o)) then spot_handle o :: beyond else beyond).
+      assert (Hnext : forall i msg, offers o i msg -> forall x, ~ In x (map unary further) ->
         after_option o i msg v (At x) <= newest m x).
       { intros i msg Ho x Hx. rewrite after_option_entry. repeat apply Nat.max_lub.
         - apply Hv. contradict Hx. unfold further. destruct (is_nothing (as_latest o)), (past o); cbn; auto.
@@ -175,7 +179,8 @@ Section State.
           pose proof (stamp_up_to_newest _ _ _ _ Hm (proj1 Ho)) as Hi. unfold stamp_after, further in *.
           destruct (past o); [|assumption]. enough (i <> newest m (spot o)) by lia.
           intros [_ Hvalue]%(offers_latest _ _ _ Ho). destruct (as_latest o); [easy|apply Hx; now left..]. }
-      destruct (is_done (trimmed s further l) &&& takes_latest s o &&& negb (any (Nat.eqb (spot o)) beyond)) eqn:Hgiven;
+      destruct (is_done (trimmed s further l) &&& takes_latest s o &&& negb (any (same (spot_handle o)) beyond))
+        eqn:Hgiven;
         [intros _|intros (i & msg & Hi & Ho & Hl); exists i, msg; eauto].
       apply both in Hgiven as [[Hdone [Hanyone Hvalues]%both]%both Hwithin%negb_true_iff].
       destruct (message_at m (spot o) (newest m (spot o))) as [msg|] eqn:Hat; [|now apply (newest_exists m Hm) in Hat].
@@ -188,7 +193,7 @@ Section State.
 
     Lemma entails_offers o w i msg : entails s o w = true -> offers o i msg -> spot o = spot w /\ offers w i msg.
     Proof.
-      intros [[[[Hspot%Nat.eqb_eq Hgap]%both Hclosed]%both Hwho]%both Hlatest%one_of]%both Ho.
+      intros [[[[Hspot%same_true Hgap]%both Hclosed]%both Hwho]%both Hlatest%one_of]%both Ho.
       pose proof (offers_latest _ _ _ Ho) as Hlast. destruct Ho as (Hat & Hvalue & Hwriter). split; [assumption|].
       unfold Semantics.offers, for_kind in *. rewrite <- Hspot. repeat split; eauto using narrower_allows.
       destruct (Nat.eqb_spec i (newest m (spot o))) as [Hi|]; [|destruct (closed msg); eauto using has_subset].
@@ -202,10 +207,10 @@ Section State.
     Proof.
       intros Hi Ho Hlater. exists i, msg. pose proof (carried_own m Hm _ _ _ (proj1 Ho)) as Hown.
       split; [|split; [assumption|]].
-      - rewrite after_option_entry. cbn [with_past spot acquiring]. rewrite stamped_here.
+      - rewrite after_option_entry. cbn [with_past spot_handle acquiring]. rewrite stamped_here.
         cbn. destruct (acquiring o); lia.
       - revert Hlater. apply reads_at_most. pose proof (stamp_after_least o i) as Hleast.
-        unfold after_option. fold (stamp_after o i). cbn [with_past spot acquiring past]. auto 8 with views.
+        unfold after_option. fold (stamp_after o i). cbn [with_past spot_handle acquiring past]. auto 8 with views.
     Qed.
 
     Lemma lies_in_then w wanted o later : lies_in s (Then w wanted) (Then o later) =
@@ -227,7 +232,8 @@ Section State.
         rewrite lies_in_then in Hlies. cbv zeta in Hlies.
         destruct (entails s o w &&& (acquiring o ||| negb (acquiring w) ||| is_done wanted)) eqn:Hmatch; [|auto].
         apply both in Hmatch as [Hentails Hacq]. destruct (entails_offers _ _ _ _ Hentails Ho) as [Hspot Hw].
-        assert (Hu : u (At (spot w)) <= i) by (rewrite <- Hi, Hspot; apply Huv; cbn; now rewrite Nat.eqb_refl).
+        assert (Hu : u (At (spot w)) <= i).
+        { rewrite <- Hi, Hspot. apply Huv. cbn. now rewrite same_eqb, Nat.eqb_refl. }
         pose proof (fun pst => at_most_for_step w wanted o i msg u v pst Hspot Huv Hacq) as Hstep.
         destruct (skips w wanted); [destruct (past o) eqn:Hpast; [|auto]|]; exists i, msg;
           repeat (split; [assumption|]).
@@ -269,7 +275,8 @@ Section State.
   Proof.
     induction l as [| |o l IH]; intros v Hnone Hanyone; [trivial..|]. intros (i & msg & Hi & Ho & Hl).
     apply IH in Hl; [|intros k other Hk; apply Hnone; rewrite <- Hk; apply after_option_raises|assumption].
-    exists i, msg. destruct (Nat.eqb_spec (spot o) (spot w)) as [Hspot|]; [|auto]. destruct Ho as (Hat & Hvalue & Hwho).
+    exists i, msg. destruct (same_spec (spot_handle o) (spot_handle w)) as [Hspot|]; [|auto].
+    destruct Ho as (Hat & Hvalue & Hwho).
     repeat split; trivial. destruct (has (for_kind m w i msg) (content msg)) eqn:Hw.
     - rewrite Hspot in *. destruct (Hnone i msg Hi). repeat split; trivial. now rewrite Hanyone.
     - unfold for_kind in *. cbn. rewrite <- Hspot in Hw.
@@ -289,7 +296,7 @@ Section State.
       unfold Semantics.offers, for_kind. now rewrite Nat.eqb_refl, Hanyone, <- (last_value_at _ _ _ Hat).
     - intros u l ([u' k] & [= -> <-] & Hk%Hls)%in_map_iff. destruct (above u h &&& _) eqn:Hcuts; [|assumption].
       apply both in Hcuts as [[_ Hviews]%above_sound Hbears]. apply reads_at_most with (starting u (held m u) k).
-      + apply starting_at_most; auto with views. destruct k as [| |o k]; trivial. cbn. now destruct (spot o =? spot w).
+      + apply starting_at_most; auto with views. destruct k as [| |o k]; trivial. cbn. now destruct (same _ _).
       + apply without_reads; trivial. intros i msg Hi. apply Hnone. rewrite <- Hi, (starting_bears _ _ _ _ Hbears).
         apply Hviews.
   Qed.
@@ -346,6 +353,6 @@ Section State.
   Qed.
 
   Theorem view_cover_sound stale gs d :
-    stale_within stale m -> inside d -> outside_all gs -> view_cover stale gs d = true -> False.
+    stale_within (fun x => stale (code x)) m -> inside d -> outside_all gs -> view_cover stale gs d = true -> False.
   Proof. intros Hstale [Hsets Hlists]. now apply propagate_sound, normalise_sound. Qed.
 End State.

@@ -6,7 +6,7 @@
 From Coq Require Import List NArith.
 From Sracert.Spec Require Import Graph.
 From Sracert.Theory.Views Require Views.
-From Sracert.Check.Data Require Import Maps Sets.
+From Sracert.Check.Data Require Import Maps Sets Handles.
 From Sracert.Check.Cubes Require Import Syntax Cover Regions.
 From Sracert.Theory.C11 Require Import Machine.
 From Sracert.Check.C11.Cubes Require Import Syntax Semantics.
@@ -25,7 +25,7 @@ Fixpoint chain_of (sizes : list nat) (l : chain mask) : chain set :=
   | Done => Done
   | Behind s => Behind s
   | Then (ViewOption x latest gap closed acquiring past who) later =>
-      let values := set_of (size_of sizes x) in
+      let values := set_of (size_of sizes (unary x)) in
       Then (ViewOption x (values latest) (values gap) (values closed) acquiring past who) (chain_of sizes later)
   end.
 

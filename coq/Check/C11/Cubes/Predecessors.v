@@ -5,7 +5,7 @@
 
 From Coq Require Import List NArith Arith Bool.
 From Sracert.Spec Require Import Graph C11.
-From Sracert.Check.Data Require Import Prelude Maps Sets.
+From Sracert.Check.Data Require Import Prelude Maps Sets Handles.
 From Sracert.Check.Cubes Require Import Syntax Cover Predecessors.
 From Sracert.Theory.C11 Require Import Machine.
 From Sracert.Check.C11.Cubes Require Import Syntax Patterns Cover.
@@ -45,8 +45,8 @@ Section Rules.
     else match exit_port a with Some _ => [AtEnd; Inside] | None => [Anywhere] end.
 
   Definition moves (x : loc) (o : order) (loads stores : bool) (old : set) (new : N) : view_effect :=
-    let a := Move t x o loads stores old new (port x (exit t o)) (if stores then port x (entry_holder o) else None)
-                  (delay (fun _ => suspects_of x new)) in
+    let a := Move t (handle_of x) o loads stores old new (port x (exit t o))
+                  (if stores then port x (entry_holder o) else None) (delay (fun _ => suspects_of x new)) in
     Moves a (places_of a) (x, role_of t stores o).
 
   Definition effect_of (op : operation N) : view_effect :=
@@ -112,7 +112,7 @@ Definition kept_only (T : view_tables) : lists -> lists := filter (fun entry => 
 
 Definition before_move (T : view_tables) (a : move) (ticking : shadow) (c : view_region) (p : place) :
   list view_region :=
-  let (s, k) := (known_sets c, latest_key (target a)) in
+  let (s, k) := (known_sets c, latest_key (target_handle a)) in
   if is_end p &&& negb (has (set_at s k) (new_value a)) then [] else
   let s := if is_end p then replace s k (old_values a) else s in
   flat_map (fun ls => match all_some (before_tick (mover a) ticking) (kept_only T ls) with
@@ -135,9 +135,9 @@ Definition before (T : view_tables) (t : tid) (e : view_effect) (c : view_region
 Definition disturbs (e : view_effect) (c : view_region) : bool :=
   match e with
   | Moves a _ ticking =>
-      let x := target a in
+      let x := target_handle a in
       (stores a &&& negb (is_everything (set_at (known_sets c) (latest_key x)))) |||
-      any (fun '(h, l) => (stores a &&& (holder_eqb h (Newest x) ||| visits x l)) ||| ends_behind ticking l)
+      any (fun '(h, l) => (stores a &&& (holder_eqb h (Newest (unary x)) ||| visits x l)) ||| ends_behind ticking l)
         (known_lists c)
   | _ => false
   end.

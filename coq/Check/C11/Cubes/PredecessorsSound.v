@@ -2,7 +2,7 @@
 
 From Coq Require Import List NArith Arith Bool Lia.
 From Sracert.Spec Require Import Graph C11.
-From Sracert.Check.Data Require Import Prelude PreludeFacts Maps Sets SetsFacts.
+From Sracert.Check.Data Require Import Prelude PreludeFacts Maps Sets SetsFacts Handles HandlesFacts.
 From Sracert.Check.Cubes Require Import Syntax Semantics Cover Regions PredecessorsLists.
 From Sracert.Theory.C11 Require Import Machine.
 From Sracert.Check.C11.Cubes Require Import Syntax Semantics Patterns Cover Predecessors.
@@ -108,11 +108,11 @@ Qed.
 
 Lemma sets_hold_before q m m' s x :
   (forall y, y <> x -> last_value m' y = last_value m y) -> sets_hold q (snapshot m') s ->
-  forall k, k <> latest_key x -> has (set_at s k) (entry q (snapshot m) k) = true.
+  forall k, k <> latest_key (handle_of x) -> has (set_at s k) (entry q (snapshot m) k) = true.
 Proof.
   intros Hothers Hs k Hk. specialize (Hs k). destruct k as [y| |]; trivial.
   change (has (set_at s y~1) (last_value m (decode y)) = true).
-  rewrite <- Hothers; [exact Hs|]. intros <-. unfold latest_key in Hk. now rewrite code_decode in Hk.
+  rewrite <- Hothers; [exact Hs|]. intros <-. unfold latest_key in Hk. cbn in Hk. now rewrite code_decode in Hk.
 Qed.
 
 Section Access.
@@ -122,7 +122,7 @@ Section Access.
   Let m := tick m0 t ticking.
   Let m' := if writing then written m t x o reading true i anchor j new
             else holding m (views_after m t x o reading false i anchor j).
-  Let a := Move t x o reading writing old new (port T x (exit t o))
+  Let a := Move t (handle_of x) o reading writing old new (port T x (exit t o))
                 (if writing then port T x (entry_holder t o) else None) (delay (fun _ => suspects_of T x new)).
   Hypothesis Hm0 : sound_memory m0.
   Hypotheses (Hreach : in_reach m t x o i anchor (interleaved T)) (Hold : has old (content anchor) = true).
@@ -148,7 +148,8 @@ Section Access.
     if is_end p then last_value m' x = new /\ last_value m0 x = content anchor else last_value m' x = last_value m0 x.
   Proof.
     intros Hanchor. pose proof (stamps_ordered m a p i anchor j Hm) as Hordered. pose proof Hanchor as [Hat _ Hplace _].
-    cbn [a stores target] in *. change (last_value m0) with (last_value m). unfold m'. destruct writing.
+    cbn [a stores target_handle handle_of unary] in *. change (last_value m0) with (last_value m).
+    unfold m'. destruct writing.
     - destruct Hordered as [Hij Hend]; trivial. unfold last_value. cbn [written message_at newest].
       split; [now intros y ->%Nat.eqb_neq|]. rewrite Nat.eqb_refl. destruct (is_end p).
       + now rewrite <- Hend, Nat.max_l, Nat.eqb_refl, Hat by lia.
@@ -193,30 +194,32 @@ Section Access.
     - apply (kept_only_holds T), all_before_tick in Hls as (ls' & Hall & Hls').
       destruct (last_values p Hanchor) as [Hothers Hlast].
       pose proof (sets_hold_before q m0 m' _ x Hothers Hsets) as Hkept.
-      pose proof (latest_in_set _ _ _ x Hsets) as Hlatest.
-      exists (ViewRegion (if is_end p then replace (known_sets c) (latest_key x) old else known_sets c) ls'). split.
+      pose proof (latest_in_set _ _ _ (handle_of x) Hsets) as Hlatest. cbn [handle_of unary] in Hlatest.
+      exists (ViewRegion (if is_end p then replace (known_sets c) (latest_key (handle_of x)) old else known_sets c) ls').
+      split.
       + apply in_flat_map. exists p. split; [exact Hp|]. unfold before_move.
-        cbn [a target new_value mover old_values].
+        cbn [a target_handle handle_of unary new_value mover old_values].
         replace (is_end p &&& _) with false
           by (destruct (is_end p); [destruct Hlast as [Hnew _]; now rewrite <- Hnew, Hlatest|easy]).
         apply in_flat_map. exists ls. rewrite Hall. auto using in_eq.
       + split; [|assumption]. intros k. cbn [known_sets].
-        destruct (is_end p); [rewrite set_at_replace|]; destruct (Pos.eqb_spec k (latest_key x)) as [->|]; auto;
-          rewrite latest_entry; [now destruct Hlast as [_ ->]|now rewrite <- Hlast].
+        destruct (is_end p); [rewrite set_at_replace|];
+          destruct (Pos.eqb_spec k (latest_key (handle_of x))) as [->|]; auto;
+          rewrite latest_entry; cbn [handle_of unary]; [now destruct Hlast as [_ ->]|now rewrite <- Hlast].
   Qed.
 
   Lemma undisturbed_move q c : disturbs (moves T t x o reading writing old new) c = false ->
     in_view_region q m' c -> in_view_region q m0 c.
   Proof.
     intros [Hfree Hquiet]%orb_false_elim [Hsets Hlists%lists_after]. destruct some_place as (p & _ & Hanchor).
-    cbn [stores target] in Hfree, Hquiet. split.
+    cbn [stores target_handle handle_of unary] in Hfree, Hquiet. split.
     - destruct (last_values p Hanchor) as [Hothers _]. intros k.
-      destruct (Pos.eq_dec k (latest_key x)) as [->|]; [|eauto using sets_hold_before].
+      destruct (Pos.eq_dec k (latest_key (handle_of x))) as [->|]; [|eauto using sets_hold_before].
       destruct writing; [now apply has_is_everything, negb_false_iff|apply Hsets].
     - intros h l Hin. pose proof (none_spec _ _ _ Hquiet Hin) as [Hapart Hother]%orb_false_elim.
       apply (list_untick m0 t ticking _ _ Hother). apply Hlists in Hin. cbn [a stores] in Hin.
       apply listed_at_most with h (views_after m t x o reading writing i anchor j h); trivial.
-      + apply at_most_left, (moved_raises m a p i anchor j Hanchor). cbn [a stores target].
+      + apply at_most_left, (moved_raises m a p i anchor j Hanchor). cbn [a stores target_handle handle_of unary].
         now destruct writing, (holder_eqb h (Newest x)).
       + destruct writing; [|exact Hin]. apply orb_false_elim in Hapart as [_ Hapart].
         revert Hin. apply (reads_apart m a p i anchor j); auto.

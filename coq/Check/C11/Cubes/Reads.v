@@ -2,7 +2,7 @@
 
 From Coq Require Import List NArith Arith Bool Lia.
 From Sracert.Spec Require Import Graph.
-From Sracert.Check.Data Require Import PreludeFacts Sets.
+From Sracert.Check.Data Require Import PreludeFacts Sets Handles HandlesFacts.
 From Sracert.Check.Cubes Require Import Cover Regions.
 From Sracert.Theory.C11 Require Import Machine.
 From Sracert.Check.C11.Cubes Require Import Syntax Semantics Patterns Cover Invariants.
@@ -23,13 +23,17 @@ Qed.
 Lemma is_port_spec port h : is_port port h = true <-> port = Some h.
 Proof. destruct port as [p|]; cbn; [destruct (holder_eqb_spec h p)|]; split; congruence. Qed.
 
-Lemma any_location x xs : Prelude.any (Nat.eqb x) xs = true <-> In x xs.
-Proof. rewrite any_spec. split; [now intros (y & Hy & ->%Nat.eqb_eq)|eauto using Nat.eqb_refl]. Qed.
+Lemma any_location x xs : Prelude.any (same x) xs = true <-> In (unary x) (map unary xs).
+Proof.
+  rewrite any_spec, in_map_iff. setoid_rewrite same_eqb. setoid_rewrite Nat.eqb_eq.
+  split; intros (y & H1 & H2); eauto.
+Qed.
 
-Lemma latest_entry q m x : entry q (snapshot m) (latest_key x) = last_value m x.
-Proof. cbn. now rewrite decode_code. Qed.
+Lemma latest_entry q m x : entry q (snapshot m) (latest_key x) = last_value m (unary x).
+Proof. cbn. now rewrite binary_right, decode_code. Qed.
 
-Lemma latest_in_set q m s x : sets_hold q (snapshot m) s -> has (set_at s (latest_key x)) (last_value m x) = true.
+Lemma latest_in_set q m s x : sets_hold q (snapshot m) s ->
+  has (set_at s (latest_key x)) (last_value m (unary x)) = true.
 Proof. intros Hs. rewrite <- (latest_entry q). apply Hs. Qed.
 
 Lemma last_value_at m x msg : message_at m x (newest m x) = Some msg -> last_value m x = content msg.
@@ -71,10 +75,11 @@ Proof.
     revert Hl. apply IH, after_option_at_most; auto with views.
 Qed.
 
-Lemma reads_visited m x l : sound_memory m -> visits x l = true -> forall v, reads has m v l -> v (At x) <= newest m x.
+Lemma reads_visited m x l : sound_memory m -> visits x l = true ->
+  forall v, reads has m v l -> v (At (unary x)) <= newest m (unary x).
 Proof.
   intros Hm. induction l as [| |o l IH]; [easy..|].
-  intros [<-%Nat.eqb_eq|Hlater]%one_of v (i & msg & Hi & [Hat _] & Hl).
+  intros [<-%same_true|Hlater]%one_of v (i & msg & Hi & [Hat _] & Hl).
   - apply stamp_up_to_newest in Hat; trivial. lia.
   - apply IH in Hl; trivial. rewrite <- Hl. apply after_option_raises.
 Qed.
@@ -104,10 +109,10 @@ Proof.
   destruct l, l'; try easy. injection Hfirst as <-. apply stamped_rises, Hv.
 Qed.
 
-Lemma starting_bears h v x l : bears h x l = true -> starting h v l (At x) = v (At x).
+Lemma starting_bears h v x l : bears h x l = true -> starting h v l (At (unary x)) = v (At (unary x)).
 Proof.
   unfold bears, starting. destruct (tracks_seq_cst h); [|reflexivity].
-  destruct l; [easy..|]. intros <-%Nat.eqb_eq. apply stamped_here.
+  destruct l; [easy..|]. intros <-%same_true. apply stamped_here.
 Qed.
 
 Lemma starting_points m h u (l : chain set) : sound_memory m -> points_at (message_at m) (starting h (held m u) l).

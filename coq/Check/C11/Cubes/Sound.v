@@ -7,7 +7,7 @@
 From Coq Require Import List NArith Arith Bool Lia.
 From Sracert.Spec Require Import Graph.
 From Sracert.Theory.Views Require ViewsFacts.
-From Sracert.Check.Data Require Import Prelude PreludeFacts Sets SetsFacts.
+From Sracert.Check.Data Require Import Prelude PreludeFacts Sets SetsFacts Memo.
 From Sracert.Check.Cubes Require Import Syntax Semantics Cover Checker Runs Regions CoverSound Sound.
 From Sracert.Check.Cubes.Renamings Require Import ProductsFacts.
 From Sracert.Theory.C11 Require Import Machine.
@@ -44,7 +44,7 @@ Lemma reads_chain_of T q m l : in_view_tables T q m ->
   forall v, reads has m v (chain_of (value_sizes T) l) <-> reads N.testbit m v l.
 Proof.
   intros [_ Hvalues]. induction l as [| |[x latest gap closed acq pst who] l IH]; intros v; [reflexivity..|].
-  cbn [chain_of reads]. unfold offers, for_kind. cbn [spot as_latest as_gap as_closed written_by].
+  cbn [chain_of reads]. unfold offers, for_kind. cbn [spot_handle as_latest as_gap as_closed written_by].
   split; intros (i & msg & Hi & (Hat & Hvalue & Hwho) & Hl%IH); exists i, msg; repeat split; trivial;
     destruct (i =? _), (Machine.closed msg); now rewrite has_set_of in * by exact (Hvalues _ _ _ Hat).
 Qed.
@@ -140,7 +140,8 @@ Section Basis.
     view_cover (stale_at ctx) gs d = true -> ~ in_view_region q m d.
   Proof.
     intros Hreached Hgs Hcover Hin. revert Hcover. apply (view_cover_sound q m); eauto using view_reached_sound.
-    intros x. cbn [ctx view_prepare stale_at]. rewrite memo_same. exact (view_reached_stale _ _ _ _ Hreached x).
+    intros x. cbn [ctx view_prepare stale_at]. rewrite cached_same, decode_code.
+    exact (view_reached_stale _ _ _ _ Hreached x).
   Qed.
 
   Lemma start_avoided c states values q init : In c cs -> In (states, values) (view_starts T) ->
@@ -150,10 +151,10 @@ Section Basis.
     intros Hc Hstart Hq Hinit Hin. pose proof (proj2 (proj1 (both _ _) Hglobal)) as Hcubes. rewrite all_spec in Hcubes.
     apply Hcubes, both in Hc as [_ Hnone%negb_true_iff].
     apply (proj2 (not_true_iff_false _) (none_spec _ _ _ Hnone Hstart)), both. split.
+    - apply all_spec. intros l ([h k] & <- & Hl%(proj2 Hin))%in_map_iff. exact (reads_start_complete _ _ _ Hinit _ Hl).
     - destruct (proj1 (reached_in_view_pattern 0 _ _ c (view_begin T 0 _ _ _ _ Hstart Hq Hinit)) Hin) as
         (Hat & Hlatest & _).
       now apply holds_start_complete with q init.
-    - apply all_spec. intros l ([h k] & <- & Hl%(proj2 Hin))%in_map_iff. exact (reads_start_complete _ _ _ Hinit _ Hl).
   Qed.
 
   Lemma step_avoided n c q m t op s' m' : avoided_for n -> In c cs ->

@@ -6,6 +6,7 @@
 From Coq Require Import List NArith Arith Bool.
 From Sracert.Spec Require Import Graph C11.
 From Sracert.Theory.C11 Require Import Machine.
+From Sracert.Check.Data Require Import Handles.
 From Sracert.Check.Cubes Require Import Syntax.
 Import ListNotations.
 Local Open Scope lazy_bool_scope.
@@ -52,7 +53,7 @@ Definition role_eqb (a b : role) : bool :=
   | _, _ => false
   end.
 
-Definition shadow_eqb (a b : shadow) : bool := (fst a =? fst b) &&& role_eqb (snd a) (snd b).
+Definition shadow_eqb (a b : shadow) : bool := role_eqb (snd a) (snd b) &&& (fst a =? fst b).
 
 (** * Cubes
 
@@ -60,7 +61,7 @@ Definition shadow_eqb (a b : shadow) : bool := (fst a =? fst b) &&& role_eqb (sn
 
 (** An option: one read of a list. It has a set of values for each kind of message. *)
 Record view_option (S : Type) := ViewOption {
-  spot : loc;
+  spot_handle : handle;
   as_latest : S;
   as_gap : S;
   as_closed : S;
@@ -69,13 +70,16 @@ Record view_option (S : Type) := ViewOption {
   written_by : author
 }.
 Arguments ViewOption {S}.
-Arguments spot {S}.
+Arguments spot_handle {S}.
 Arguments as_latest {S}.
 Arguments as_gap {S}.
 Arguments as_closed {S}.
 Arguments acquiring {S}.
 Arguments past {S}.
 Arguments written_by {S}.
+
+(** Its location. *)
+Notation spot o := (unary (spot_handle o)).
 
 (** A list without its holder: options, and then perhaps a shadow on which the view is still behind. *)
 Inductive chain (S : Type) := Done | Behind (s : shadow) | Then (o : view_option S) (later : chain S).

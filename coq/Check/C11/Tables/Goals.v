@@ -4,7 +4,7 @@
 
 From Coq Require Import List NArith Arith Bool.
 From Sracert.Spec Require Import Graph Program Reachable C11.
-From Sracert.Check.Data Require Import Prelude Hashing.
+From Sracert.Check.Data Require Import Prelude Hashing Unary Handles.
 From Sracert.Check.Cubes Require Import Syntax.
 From Sracert.Check.Threads Require Import Step Live.
 From Sracert.Check.Tables Require Import Edges.
@@ -43,7 +43,7 @@ Definition goals {K} (hash : K -> positive) (eqb : K -> K -> bool) (keys : node 
     (gather hash eqb (flat_map (fun n => map (fun key => (key, node_position n)) (keys n)) nodes)).
 
 Definition can_read (t : tid) (x : loc) (latest gap closed : mask) : view_cube :=
-  ViewCube [] [] [(Cur t, Then (ViewOption x latest gap closed false false Anyone) Done)].
+  ViewCube [] [] [(Cur t, Then (ViewOption (handle_of x) latest gap closed false false Anyone) Done)].
 
 (** ** Escapes *)
 
@@ -80,7 +80,7 @@ Definition view_escapes (interleaved : bool) (p : ordered_program) (t : tid) : l
 
 (** The shadows that some edge ticks, each once. *)
 Definition ticked_shadows (T : view_tables) : list shadow :=
-  map fst (gather (fun s => Pos.of_succ_nat (fst s)) shadow_eqb
+  map fst (gather (fun s => to_binary (fst s)) shadow_eqb
     (flat_map (fun '(t, groups) =>
        flat_map (fun g => match shadow_of t (fst g) with Some s => [(s, tt)] | None => [] end) groups)
        (numbered (view_automata T)))).
@@ -108,12 +108,12 @@ Definition rivals (p : ordered_program) (c : compiled) (shadows : list shadow) (
 
 Definition shadow_races (p : ordered_program) (c : compiled) (shadows : list shadow) (t : tid)
     : list node -> list view_cube :=
-  goals (fun s => Pos.of_succ_nat (fst s)) shadow_eqb (fun n => rivals p c shadows t (node_state n))
+  goals (fun s => to_binary (fst s)) shadow_eqb (fun n => rivals p c shadows t (node_state n))
     (fun s => ViewCube [] [] [(Cur t, Behind s)]) t.
 
 (** ** Races under RA: a thread can read a message that is not the latest *)
 
-Definition stale_races (p : program) (bad : property) (c : compiled) (L : listing) (t : tid)
+Definition stale_races (bad : property) (c : compiled) (L : listing) (t : tid)
     : list node -> list view_cube :=
-  goals Pos.of_succ_nat Nat.eqb (fun n => race_site p bad c t (node_state n))
+  goals to_binary Nat.eqb (fun n => race_site bad c t (node_state n))
     (fun x => let whole := N.ones (N.of_nat (length (value_table L x))) in can_read t x 0%N whole whole) t.

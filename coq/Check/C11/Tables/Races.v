@@ -2,7 +2,7 @@
 
 From Coq Require Import List NArith Arith Bool Lia.
 From Sracert.Spec Require Import Graph Program Reachable C11.
-From Sracert.Check.Data Require Import Prelude PreludeFacts HashingFacts.
+From Sracert.Check.Data Require Import Prelude PreludeFacts HashingFacts Unary.
 From Sracert.Check.Threads Require Import Step StepFacts SettleFacts.
 From Sracert.Check.Tables Require Import Edges EdgesFacts.
 From Sracert.Theory.C11 Require Import Machine.
@@ -34,7 +34,7 @@ Proof. induction 1; [easy|eauto using step_sees_own, view_reached_sound]. Qed.
 
 Lemma shadow_decides : decides shadow_eqb.
 Proof.
-  intros [x r] [y r'] [Hplace%Nat.eqb_eq Hrole]%both. f_equal; [exact Hplace|].
+  intros [x r] [y r'] [Hrole Hplace%Nat.eqb_eq]%both. f_equal; [exact Hplace|].
   destruct r, r'; try easy; f_equal; now apply Nat.eqb_eq.
 Qed.
 
@@ -44,7 +44,7 @@ Proof.
   intros [n Hreached] [Hdue Hbehind]. split.
   - destruct (view_reached_due _ _ _ _ _ Hreached Hdue) as (u & a & op & b & (edges & Hgroup & _) & Hshadow).
     unfold ticked_shadows. set (entries := flat_map _ _).
-    destruct (gather_complete (fun s => Pos.of_succ_nat (fst s)) _ shadow_decides entries s tt) as (units & Hin & _);
+    destruct (gather_complete (fun s => to_binary (fst s)) _ shadow_decides entries s tt) as (units & Hin & _);
       [|exact (in_map fst _ _ Hin)].
     apply in_flat_map. eexists. split; [exact (in_numbered _ _ _ Hgroup)|].
     apply in_flat_map. eexists. split; [exact Hgroup|]. cbn [fst]. rewrite Hshadow. now left.
@@ -101,7 +101,7 @@ Section Races.
   Theorem stale_races_complete l : step (core p) t s (Some l) s' ->
     (data_races bad = true /\ In (location l) (plain (core p))) \/ (write_races bad = true /\ exists x v, l = W x v) ->
     held a (Cur t) (At (location l)) < newest a (location l) ->
-    in_some (stale_races (core p) bad c L t nodes) q b.
+    in_some (stale_races bad c L t nodes) q b.
   Proof.
     intros Hstep Hcounts Hbehind. destruct (accessing_state _ Hstep) as (k & Hk & Htracks & Hno_fault).
     eapply goals_complete with (key := location l);

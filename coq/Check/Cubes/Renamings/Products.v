@@ -11,9 +11,6 @@ From Sracert.Check.Cubes.Renamings Require Import Renamings.
 Import ListNotations.
 Local Open Scope lazy_bool_scope.
 
-Definition by_code {A} (f : nat -> A) : nat -> A :=
-  let known := cached (fun k => f (decode k)) in fun i => known (code i).
-
 (** [a], and then [b]. *)
 Definition followed_by (a b : shuffle) : shuffle :=
   Shuffle (by_code (fun i => forth b (forth a i))) (by_code (fun i => back a (back b i)))

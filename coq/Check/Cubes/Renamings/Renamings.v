@@ -3,7 +3,7 @@
 
 From Coq Require Import List NArith Arith Bool.
 From Sracert.Spec Require Import Graph.
-From Sracert.Check.Data Require Import Prelude Maps Hashing Sets.
+From Sracert.Check.Data Require Import Prelude Maps Memo Hashing Sets.
 From Sracert.Check.Cubes Require Import Syntax Cover.
 Import ListNotations.
 Local Open Scope lazy_bool_scope.
@@ -27,10 +27,14 @@ Definition lookup_of (half : list (N * list N)) : lookup :=
   Looked_up (fun i => if N.ltb i size then get_or (i, Cell 0%N) images i else (i, Cell 0%N))
             (fun j => if N.ltb j size then get_or j sources j else j).
 
+(** [f], with its values remembered. *)
+Definition by_code {A} (f : nat -> A) : nat -> A :=
+  let known := cached (fun k => f (decode k)) in fun i => known (code i).
+
 Definition shuffle_of (half : list (N * list N)) : shuffle :=
   let h := lookup_of half in
-  Shuffle (fun i => N.to_nat (fst (image_of h (N.of_nat i)))) (fun j => N.to_nat (source_of h (N.of_nat j)))
-          (fun i => snd (image_of h (N.of_nat i))).
+  Shuffle (by_code (fun i => N.to_nat (fst (image_of h (N.of_nat i)))))
+          (by_code (fun j => N.to_nat (source_of h (N.of_nat j)))) (by_code (fun i => snd (image_of h (N.of_nat i)))).
 
 (** [entries] holds each index below [size] once. *)
 Definition permutes (size : nat) (entries : list N) : bool :=

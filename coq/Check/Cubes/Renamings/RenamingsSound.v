@@ -14,7 +14,7 @@ Lemma shuffle_past_end half i : length half <= i ->
   forth (shuffle_of half) i = i /\ back (shuffle_of half) i = i /\ entry_map (shuffle_of half) i = Cell 0%N.
 Proof.
   intros Hi. cbn [shuffle_of forth back entry_map lookup_of image_of source_of].
-  rewrite (proj2 (N.ltb_ge _ _)) by lia. cbn [fst snd]. now rewrite Nat2N.id.
+  rewrite !by_code_same, (proj2 (N.ltb_ge _ _)) by lia. cbn [fst snd]. now rewrite Nat2N.id.
 Qed.
 
 Lemma bijective_invertible counts half : bijective counts half = true -> invertible (shuffle_of half).
@@ -22,7 +22,7 @@ Proof.
   intros [[Hall _]%both _]%both i. destruct (nth_error half i) as [entry|] eqn:Hi.
   - rewrite <- (Nat2N.id i), <- in_number in Hi.
     apply (proj1 (all_spec _ _) Hall), both in Hi as [Hback%N.eqb_eq Hforth%N.eqb_eq].
-    cbn [shuffle_of forth back]. now rewrite !N2Nat.id, Hback, Hforth, Nat2N.id.
+    cbn [shuffle_of forth back]. now rewrite !by_code_same, !N2Nat.id, Hback, Hforth, Nat2N.id.
   - apply nth_error_None, shuffle_past_end in Hi as (Hforth & Hback & _). now rewrite Hforth, !Hback.
 Qed.
 
@@ -32,7 +32,7 @@ Proof.
   intros Hp Hf i. rewrite Hf. rewrite <- (proj1 (Hp i)) at 2 3. generalize (forth (shuffle_of half) i). intros j.
   unfold image_entries. rewrite <- nth_default_eq. unfold nth_default at 1. rewrite !nth_error_map, nth_number.
   destruct (nth_error half j) eqn:Hj; cbn [option_map].
-  - cbn [shuffle_of back entry_map]. now rewrite get_or_index, N2Nat.id.
+  - cbn [shuffle_of back entry_map]. now rewrite !by_code_same, get_or_index, N2Nat.id.
   - now apply nth_error_None, shuffle_past_end in Hj as (_ & -> & ->).
 Qed.
 

@@ -14,7 +14,7 @@ Lemma every_sound {A} (f : A -> bool) items : forall s i, every f items s = true
   f (item items i) = true.
 Proof.
   induction items as [a|even IH0 odd IH1]; intros [| |s0 s1] i; try easy; intros [H0 H1]%both;
-    rewrite ?has_Fork; cbn [item]; destruct (N.odd i); eauto.
+    rewrite ?has_Fork, item_Halves; destruct (N.odd i); eauto.
 Qed.
 
 Lemma piece_demands q mem d : in_piece q (latest_of mem) d -> demands_hold q mem (demands_of d).
