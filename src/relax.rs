@@ -10,7 +10,7 @@ use std::collections::BTreeMap;
 
 use crate::certificate::{Certificate, Evidence};
 use crate::check;
-use crate::decide::{Counterexample, Decision, Verdict};
+use crate::decide::{Counterexample, Decision, Verdict, caveats};
 use crate::front::{self, Site, Weakened};
 use crate::limits::{Budget, Limit};
 use crate::program::{Operation, Order};
@@ -125,6 +125,10 @@ impl Relaxation {
             }
             sites.push(Chosen { site, order, weaker });
         }
+        let Decision { compiled, question, certificate, reached, .. } = &mut self.proved;
+        let (copies, proofs) =
+            (compiled.names.sites.values().flatten(), certificate.iter().flat_map(Certificate::proofs));
+        *reached = caveats::reached(compiled, &Vec::from_iter(copies.copied()), question.model, proofs, budget).ok();
         Ok(Relaxed { proved: self.proved, sites })
     }
 

@@ -116,10 +116,10 @@ fn intact(program: &Program, reach: &Reach, claim: &Claim, runs: &Runs, how: Col
     }
     let uses = Uses::new(program, reach, runs, &Vec::from_iter(conditions), budget).expect(UNLIMITED);
     let of_thread = |(thread, code): (usize, &Thread)| {
-        let ever = uses.ever_blurred(thread);
+        let ever = uses.ever_tainted(thread);
         Intact {
             always: Reg::range(code.registers).filter(|reg| !ever.contains(reg)).collect(),
-            at: uses.blurred[thread].iter().map(|here| ever.difference(here).copied().collect()).collect(),
+            at: uses.tainted[thread].iter().map(|here| ever.difference(here).copied().collect()).collect(),
         }
     };
     program.threads.iter().enumerate().map(of_thread).collect()

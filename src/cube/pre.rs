@@ -31,25 +31,36 @@ pub fn some_predecessors<E>(
     mut visit: impl FnMut(Tid, &mut Cube) -> Result<(), E>,
 ) -> Result<(), E> {
     let (mentions, mut before) = (Mentions::new(tables, space, cube), Cube::default());
-    for (thread, automaton) in tables.tids().zip(&tables.automata) {
-        let own = cube.set(space, thread);
-        let free = cube.is_free(space, thread);
-        let mut sources = bits::none(space.size(thread));
-        for (label, arrivals) in automaton.labels.keys().zip(&space.arrivals[thread.index()]) {
-            let interferes = mentions.disturbed_by(thread, label);
-            if (free && !interferes)
-                || !label.touches.iter().all(|touch| can_lead_into(space, cube, touch))
-                || !wanted(thread, label)
-            {
-                continue;
-            }
-            if !arrivals.sources(own, !interferes, &mut sources) {
-                continue;
-            }
+    tables.tids().try_for_each(|thread| {
+        each_label(tables, space, (cube, &mentions), thread, &wanted, |label, sources| {
             before.clone_from(cube);
-            before.set_mut(space, thread).copy_from_slice(&sources);
+            before.set_mut(space, thread).copy_from_slice(sources);
+            undo_label(tables, space, boxes, thread, label, &mut before, &mut |before| visit(thread, before))
+        })
+    })
+}
+
+/// Visits each `wanted` label by which `thread` may step into `cube` from outside it, with the sources of those steps.
+#[inline]
+pub(super) fn each_label<'t, E>(
+    tables: &'t Tables,
+    space: &Space,
+    (cube, mentions): (&Cube, &Mentions),
+    thread: Tid,
+    wanted: &impl Fn(Tid, &Label) -> bool,
+    mut visit: impl FnMut(&'t Label, &[u64]) -> Result<(), E>,
+) -> Result<(), E> {
+    let (own, free) = (cube.set(space, thread), cube.is_free(space, thread));
+    let mut sources = bits::none(space.size(thread));
+    for (label, arrivals) in tables.automata[thread.index()].labels.keys().zip(&space.arrivals[thread.index()]) {
+        let interferes = mentions.disturbed_by(thread, label);
+        if (interferes || !free)
+            && label.touches.iter().all(|touch| can_lead_into(space, cube, touch))
+            && wanted(thread, label)
+            && arrivals.sources(own, !interferes, &mut sources)
+        {
+            visit(label, &sources)?;
             sources.fill(0);
-            undo_label(tables, space, boxes, thread, label, &mut before, &mut |before| visit(thread, before))?;
         }
     }
     Ok(())

@@ -4,22 +4,26 @@
 
 use crate::certificate::{Evidence, Proof};
 use crate::check::{self, Violation};
+use crate::front::Compiled;
 use crate::limits::{Budget, Limit};
 use crate::machine::Machine;
-use crate::program::{Expr, Instr, Loc, Model, Program};
+use crate::program::{Ending, Expr, Instr, Loc, Model, Place, Program, Tid};
 use crate::search::{self, forward};
 
 use super::erasure::Erased;
 use super::{Question, claims};
 
 /// By thread and place, whether some run stood there: a sample, or a witness among `proofs`.
+/// Only the places that are [`watched`] are looked for, and any that are also `wanted`.
 pub fn reached<'p>(
-    program: &Program,
+    compiled: &Compiled,
+    wanted: &[(Tid, Place)],
     model: Model,
     proofs: impl IntoIterator<Item = &'p Proof>,
     budget: &Budget,
 ) -> Result<Vec<Vec<bool>>, Limit> {
-    let mut seen = search::reached(&Erased::new(program, &[], &[], budget)?.program, model, budget)?;
+    let (program, wanted) = (&compiled.program, [wanted, &watched(compiled)].concat());
+    let mut seen = search::reached(&Erased::new(program, &[], &[], budget)?.program, model, &wanted, budget)?;
     for proof in proofs {
         budget.check()?;
         let Evidence::Witness(witness) = &proof.evidence else { continue };
@@ -30,6 +34,20 @@ pub fn reached<'p>(
         }
     }
     Ok(seen)
+}
+
+/// The places that a report speaks of if no run gets there: labels, assertions and ends.
+fn watched(compiled: &Compiled) -> Vec<(Tid, Place)> {
+    let mut watched = Vec::new();
+    for (thread, code) in compiled.program.tids().zip(&compiled.program.threads) {
+        let (possible, names) = (code.possible(), &compiled.names.threads[thread.index()].places);
+        let is_watched = |&place: &usize| {
+            let ends = code.code[place].instr == Instr::Stop(Ending::Ended);
+            possible[place] && (ends || names[place].assertion || !names[place].labels.is_empty())
+        };
+        watched.extend((0..code.code.len()).filter(is_watched).map(|place| (thread, Place::new(place))));
+    }
+    watched
 }
 
 /// Racing stores, which the model that was asked about puts in order and a `weaker` one does not.

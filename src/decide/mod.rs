@@ -79,7 +79,7 @@ pub fn decide(
     let unknown = |doubt| Answer { verdict: Verdict::Unknown(doubt), certificate: None, symmetry: None };
     let Answer { verdict, certificate, symmetry } = answer.unwrap_or_else(unknown);
     let (program, safe) = (&compiled.program, matches!(verdict, Verdict::Safe));
-    let reached = safe.then(|| caveats::reached(program, question.model, &attempt.goals, budget).ok()).flatten();
+    let reached = safe.then(|| caveats::reached(&compiled, &[], question.model, &attempt.goals, budget).ok()).flatten();
     let racing_stores = safe.then(|| caveats::racing_stores(program, question, budget)).flatten();
     let search_time = attempt.search_time;
     Ok(Decision { compiled, question, verdict, certificate, symmetry, reached, racing_stores, search_time })

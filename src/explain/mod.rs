@@ -115,7 +115,7 @@ impl Explanation {
         let mut gaps = None;
         if unsourced.is_none() && certificate.proof.claim.kind == ClaimKind::Unreachable {
             let found =
-                coverage::gaps(&compiled, &caveats::reached(&compiled.program, model, certificate.proofs(), budget)?);
+                coverage::gaps(&compiled, &caveats::reached(&compiled, &[], model, certificate.proofs(), budget)?);
             gaps = Some(found.iter().map(|gap| format!("{}: {}", naming.line(gap.position), gap.text)).collect());
         }
         let listing = listing::sections(certificate, naming, unsourced.is_none());

@@ -132,6 +132,32 @@ pub struct Thread {
     pub code: Vec<Line>,
 }
 
+impl Thread {
+    /// Where a branch at `place` goes, if its test is a constant.
+    pub fn jump(&self, place: Place) -> Option<Place> {
+        match self.code[place.index()].instr {
+            Instr::Branch(Expr::Const(0), _) => Some(Place(place.0 + 1)),
+            Instr::Branch(Expr::Const(_), target) => Some(target),
+            _ => None,
+        }
+    }
+
+    /// For each place, whether any path of the code leads there.
+    pub fn possible(&self) -> Vec<bool> {
+        let mut possible = vec![false; self.code.len()];
+        let mut open = vec![Place(0)];
+        while let Some(place) = open.pop() {
+            if !std::mem::replace(&mut possible[place.index()], true) {
+                match self.jump(place) {
+                    Some(target) => open.push(target),
+                    None => open.extend(self.code[place.index()].instr.successors(place)),
+                }
+            }
+        }
+        possible
+    }
+}
+
 /// A way to start: a value for each location, and for each register of each thread.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Start {

@@ -46,7 +46,7 @@ pub fn gaps(compiled: &Compiled, reached: &[Vec<bool>]) -> Vec<Gap> {
     }
     let mut spots: BTreeMap<(Position, Spot), Copies> = BTreeMap::new();
     for (thread, code) in compiled.program.tids().zip(&compiled.program.threads) {
-        let possible = possible(code);
+        let possible = code.possible();
         let is_end = |place: usize| possible[place] && code.code[place].instr == Instr::Stop(Ending::Ended);
         // The end may have copies at several spots. To reach one is to end, and the last stands for them all.
         let last_end = (0..code.code.len()).rfind(|&place| is_end(place));
@@ -107,30 +107,6 @@ fn places(expr: &Expr<Observable>, enough: bool, watched: &mut Places, forbidden
     }
 }
 
-/// Where a branch at `place` goes, if its test is a constant.
-fn jump(thread: &Thread, place: Place) -> Option<Place> {
-    match thread.code[place.index()].instr {
-        Instr::Branch(Expr::Const(0), _) => Some(Place(place.0 + 1)),
-        Instr::Branch(Expr::Const(_), target) => Some(target),
-        _ => None,
-    }
-}
-
 fn jumps(thread: &Thread, from: Place) -> impl Iterator<Item = Place> {
-    std::iter::successors(Some(from), |&place| jump(thread, place)).take(MOST_JUMPS)
-}
-
-/// For each place, whether any path of the code leads there.
-fn possible(thread: &Thread) -> Vec<bool> {
-    let mut possible = vec![false; thread.code.len()];
-    let mut open = vec![Place(0)];
-    while let Some(place) = open.pop() {
-        if !std::mem::replace(&mut possible[place.index()], true) {
-            match jump(thread, place) {
-                Some(target) => open.push(target),
-                None => open.extend(thread.code[place.index()].instr.successors(place)),
-            }
-        }
-    }
-    possible
+    std::iter::successors(Some(from), |&place| thread.jump(place)).take(MOST_JUMPS)
 }

@@ -2,7 +2,7 @@
 //!
 //! Invariant: none of them can make an answer wrong. They decide how soon it comes, and when the search gives up.
 
-use std::ops::RangeInclusive;
+use std::ops::{Range, RangeInclusive};
 use std::time::Duration;
 
 // Tables
@@ -45,6 +45,16 @@ pub const GAIN_OVER_TURNS: usize = 24;
 /// A thread that starts with a wider choice than this is picking a value, not taking turns at jobs.
 pub const MOST_FACETS: usize = 8;
 
+// Blurring
+
+/// Locations are blurred only in tables with so many edges. Fewer are quick to prove, and more are dear to try.
+pub const BLUR_EDGES: Range<usize> = 400..200_000;
+/// How many orbits of locations are tried, and the work of the runs that may show one to matter: a few milliseconds.
+pub const MOST_BLURS: usize = 8;
+pub const BLUR_WORK: usize = 300_000;
+/// The proof for a blurred program is given up after this many guesses, as it was meant to be the easy one.
+pub const MOST_SEEDS: usize = 2_000;
+
 // Samples
 
 /// The most steps that walks take before the first guess. After that, refutations find what is missing sooner.
@@ -56,6 +66,8 @@ pub const FEW_ENTRIES: usize = 1_500;
 pub const EARLY_SAMPLING: usize = 200_000;
 /// With turns, the most steps times images. What a step shows is recorded for each image, and teaches as much more.
 pub const FIRST_IMAGES: usize = 8_000_000;
+/// From this many images under turns on, only pairs of facts count, as marking triples takes most of the time.
+pub const MANY_IMAGES: usize = 32;
 /// The steps of a walk, at first and at most. Short walks stay near new states, and long ones save refutations.
 pub const FIRST_LENGTH: usize = 15;
 pub const MOST_LENGTH: usize = 60;
@@ -85,18 +97,22 @@ pub const LAGGING_SAMPLES: usize = 12;
 pub const FEWEST_POINTS: usize = 3;
 /// How many threads are matched. The order of their group still fits in 64 bits, and further ones are listed.
 pub const MOST_POINTS: usize = 20;
+/// From this many points on, a widening does for a whole class of them what it has done for one.
+pub const MATED_POINTS: usize = 5;
 /// The words that the transpositions of the points may take. Past that, fewer threads are matched.
 pub const MOST_SWAP_WORDS: usize = 32 << 20;
 /// Every query visits each listed renaming, so more cost more than they save. A subgroup is used instead.
 pub const MOST_RENAMINGS: usize = 120;
 /// The slots that one query may fill before it takes it that there is no match. That is over a thousand times the usual.
 pub const MOST_MATCHING: usize = 1 << 20;
-/// Images of conjuncts are quick to make again.
-pub const MOST_MATCHER_BYTES: usize = 32 << 20;
+/// Images of conjuncts are quick to make again. In tests that happens often, and changes nothing.
+pub const MOST_MATCHER_BYTES: usize = if cfg!(test) { 1 << 20 } else { 32 << 20 };
 /// Up to this order a certificate has whole renamings, which every version can read. Past it, products check sooner.
 pub const MOST_WHOLE: usize = 24;
 /// How many threads of a block move in the first walks. Most cubes speak of no more, and each multiplies the samples.
 pub const FIRST_MOVERS: usize = 4;
+/// The same where the tables do not close. Something there counts, and mostly it counts all the threads.
+pub const COUNTED_MOVERS: usize = 6;
 /// While there are fewer samples than this, one more thread may move each time that the walks run dry.
 pub const FEW_SAMPLES: usize = 2_000;
 /// How many points a guess may speak of at first, and at most before there is no bound. Most locks need no more.
@@ -127,10 +143,13 @@ pub const MOST_OPTIONS: usize = 32;
 /// How many widenings are compared, and how often the best is trimmed. Each costs a pass over its predecessors.
 pub const WIDENINGS: usize = 4;
 pub const TRIMS: usize = 4;
+/// Of a set with entries in this many words, the index of cubes looks at one entry in each. An entry costs a row in every block.
+pub const LONG_SET: usize = 48;
 /// How many samples that veto a guess are added at once. With fewer, the next guess is often as wrong.
 pub const MOST_VETOES: usize = 4;
 /// When this many cubes stand, the search starts over: the samples that it has gathered make for better first guesses.
-pub const RESTARTS: [usize; 2] = [250, 1_500];
+/// Doing so sooner costs more than it saves.
+pub const RESTART: usize = 1_500;
 
 // Workers
 
@@ -199,8 +218,10 @@ pub const MOST_MISSES: usize = 256;
 // Words of an answer
 
 /// The steps of the first and last round of walks that look for reached places. They only feed warnings.
-pub const FIRST_REACHING: usize = 2_000;
+pub const FIRST_REACHING: usize = 500;
 pub const MOST_REACHING: usize = 64_000;
+/// A shorter round that meets nothing new says little.
+pub const SURE_REACHING: usize = 2_000;
 /// In tables that are growing, this many values for each thread are suspect. Bounded programs seldom have as many.
 pub const SUSPECT_VALUES: usize = 100;
 /// The turns in each half of a long run, and the values that are suspect after the first: enough for a counter to show.

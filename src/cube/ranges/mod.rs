@@ -9,7 +9,7 @@ pub use arrivals::Arrivals;
 pub use merge::Merger;
 
 use super::bits::{self, Bits};
-use super::pre::{Mentions, can_lead_into, undo_label};
+use super::pre::{Mentions, each_label, undo_label};
 use super::{Cube, Memory, Space};
 use crate::certificate::Holder;
 use crate::program::{Loc, Tid};
@@ -50,7 +50,7 @@ pub fn each_range<E>(
     mut visit: impl FnMut(Tid, &mut Cube) -> Result<(), E>,
 ) -> Result<(), E> {
     let (mentions, mut before) = (Mentions::new(tables, space, cube), Cube::default());
-    for (thread, automaton) in tables.tids().zip(&tables.automata) {
+    for thread in tables.tids() {
         let mut undo = |label: &Label, sources: &[u64], loaded: Option<&Bits>| {
             before.clone_from(cube);
             before.set_mut(space, thread).copy_from_slice(sources);
@@ -65,17 +65,8 @@ pub fn each_range<E>(
         // With two lists, a load of any of several values would let each of them start with a different one.
         let one_list = space.memory == Memory::Appending
             && cube.lists.iter().filter(|list| list.holder == Holder::Cur(thread)).count() <= 1;
-        let (own, free) = (cube.set(space, thread), cube.is_free(space, thread));
-        let (mut batches, mut sources) = (Vec::<Batch>::new(), bits::none(space.size(thread)));
-        for (label, arrivals) in automaton.labels.keys().zip(&space.arrivals[thread.index()]) {
-            let interferes = mentions.disturbed_by(thread, label);
-            if (free && !interferes)
-                || !label.touches.iter().all(|touch| can_lead_into(space, cube, touch))
-                || !wanted(thread, label)
-                || !arrivals.sources(own, !interferes, &mut sources)
-            {
-                continue;
-            }
+        let mut batches = Vec::<Batch>::new();
+        each_label(tables, space, (cube, &mentions), thread, &wanted, |label, sources| {
             let place = |label: &Label| (label.touches[0].loc, label.order);
             let mut recent = batches.iter_mut().rev().take(RECENT).filter(|batch| place(batch.first) == place(label));
             let stored = match label.touches[..] {
@@ -86,26 +77,26 @@ pub fn each_range<E>(
                 (_, Some(profile)) => {
                     let batch = recent.find(|batch| matches!(batch.alike, Alike::Stores(other) if other == profile));
                     batch
-                        .map(|batch| bits::unite(&mut batch.sources, &sources))
+                        .map(|batch| bits::unite(&mut batch.sources, sources))
                         .is_none()
                         .then_some(Alike::Stores(profile))
                 }
                 (&[Touch { loc, read: Some(value), written: None }], _) if one_list => {
                     let values = recent.find_map(|batch| match &mut batch.alike {
-                        Alike::Loads(values) if batch.sources == sources => Some(values),
+                        Alike::Loads(values) if *batch.sources == *sources => Some(values),
                         _ => None,
                     });
                     let joined = values.map(|values| bits::insert(values, value.index())).is_some();
                     (!joined).then(|| Alike::Loads(bits::from_entries(space.size(loc), [value.index()])))
                 }
                 _ => {
-                    undo(label, &sources, None)?;
+                    undo(label, sources, None)?;
                     None
                 }
             };
-            batches.extend(alike.map(|alike| Batch { first: label, sources: Bits::from_slice(&sources), alike }));
-            sources.fill(0);
-        }
+            batches.extend(alike.map(|alike| Batch { first: label, sources: Bits::from_slice(sources), alike }));
+            Ok(())
+        })?;
         for Batch { first, sources, alike } in &batches {
             undo(first, sources, if let Alike::Loads(values) = alike { Some(values) } else { None })?;
         }

@@ -1,7 +1,7 @@
 //! What a program does with the values of some locations, and so which caps they can bear.
 //!
 //! Invariant: under a cap that the uses [allow](Uses::allow), each register is close to what it holds in the original,
-//! and is the same unless it is listed as `blurred`.
+//! and is the same unless it is listed as `tainted`.
 
 use std::collections::BTreeSet;
 
@@ -12,7 +12,7 @@ use crate::program::{Expr, Instr, Line, Observable, Op, Place, Program, Reg};
 #[derive(Default)]
 pub struct Uses {
     /// By thread and place, the registers that may hold such a value.
-    pub blurred: Vec<Vec<BTreeSet<Reg>>>,
+    pub tainted: Vec<Vec<BTreeSet<Reg>>>,
     /// The constants that one is compared with. A test of its truth compares it with 0.
     pub compared: BTreeSet<i64>,
     /// Whether a constant is added to one that raises it, and whether one that lowers it.
@@ -37,21 +37,21 @@ impl Uses {
         for (thread, spans) in program.threads.iter().zip(&reach.spans) {
             uses.thread(&thread.code, spans, capped, budget)?;
         }
-        let somewhere = Vec::from_iter((0..program.threads.len()).map(|thread| uses.ever_blurred(thread)));
-        let is_blurred = |observable: &Observable| match *observable {
+        let somewhere = Vec::from_iter((0..program.threads.len()).map(|thread| uses.ever_tainted(thread)));
+        let is_tainted = |observable: &Observable| match *observable {
             Observable::Reg(thread, reg) => somewhere[thread.index()].contains(&reg),
             Observable::Latest(loc) => capped.has(loc),
             Observable::Pc(_) | Observable::Written(_) => false,
         };
         for condition in conditions.iter().copied().chain([&program.constraint]) {
             budget.check()?;
-            uses.test(condition, &is_blurred);
+            uses.test(condition, &is_tainted);
         }
         Ok(uses)
     }
 
-    pub fn ever_blurred(&self, thread: usize) -> BTreeSet<Reg> {
-        self.blurred[thread].iter().flatten().copied().collect()
+    pub fn ever_tainted(&self, thread: usize) -> BTreeSet<Reg> {
+        self.tainted[thread].iter().flatten().copied().collect()
     }
 
     /// Whether nothing can tell apart the values that `cap` collapses.
@@ -64,77 +64,77 @@ impl Uses {
         is_one_way && !self.opaque && self.strays.is_empty()
     }
 
-    /// Each line is last looked at with all the registers that are blurred there. Fewer add no use to that.
+    /// Each line is last looked at with all the registers that are tainted there. Fewer add no use to that.
     fn thread(&mut self, code: &[Line], spans: &[Span], capped: &Runs, budget: &Budget) -> Result<(), Limit> {
-        let mut blurred = vec![BTreeSet::new(); code.len()];
+        let mut tainted = vec![BTreeSet::new(); code.len()];
         let mut open = BTreeSet::from_iter(Place::range(code.len()));
         while let Some(place) = open.pop_first() {
             budget.check()?;
             let instr = &code[place.index()].instr;
-            let after = self.step(instr, &spans[place.index()], capped, blurred[place.index()].clone());
+            let after = self.step(instr, &spans[place.index()], capped, tainted[place.index()].clone());
             for next in instr.successors(place) {
-                if !after.is_subset(&blurred[next.index()]) {
-                    blurred[next.index()].extend(&after);
+                if !after.is_subset(&tainted[next.index()]) {
+                    tainted[next.index()].extend(&after);
                     open.insert(next);
                 }
             }
         }
-        self.blurred.push(blurred);
+        self.tainted.push(tainted);
         Ok(())
     }
 
-    /// Takes the registers that are blurred before `instr` to those that are after it.
-    fn step(&mut self, instr: &Instr, span: &Span, capped: &Runs, mut blurred: BTreeSet<Reg>) -> BTreeSet<Reg> {
+    /// Takes the registers that are tainted before `instr` to those that are after it.
+    fn step(&mut self, instr: &Instr, span: &Span, capped: &Runs, mut tainted: BTreeSet<Reg>) -> BTreeSet<Reg> {
         let touches = capped.meeting(span).is_some();
         if let Instr::Load(_, address, _) | Instr::Store { address, .. } | Instr::Update { address, .. } = instr {
-            self.opaque |= self.is_blurred(address, &|reg| blurred.contains(reg));
+            self.opaque |= self.is_tainted(address, &|reg| tainted.contains(reg));
         }
         let assigned = match instr {
-            Instr::Assign(reg, value) => Some((reg, self.is_blurred(value, &|reg| blurred.contains(reg)))),
+            Instr::Assign(reg, value) => Some((reg, self.is_tainted(value, &|reg| tainted.contains(reg)))),
             Instr::Load(reg, ..) | Instr::Update { reg, .. } => Some((reg, touches)),
             Instr::Store { .. } | Instr::Branch(..) | Instr::Choose(_) | Instr::Fence(_) | Instr::Stop(_) => None,
         };
-        if let Some((reg, blurs)) = assigned {
-            blurred.remove(reg);
-            blurred.extend(blurs.then_some(reg));
+        if let Some((reg, taints)) = assigned {
+            tainted.remove(reg);
+            tainted.extend(taints.then_some(reg));
         }
         if let Instr::Branch(test, _) | Instr::Update { guard: test, .. } = instr {
-            self.test(test, &|reg| blurred.contains(reg));
+            self.test(test, &|reg| tainted.contains(reg));
         }
         if let Instr::Store { value, .. } | Instr::Update { value, .. } = instr {
-            let leaks = self.is_blurred(value, &|reg| blurred.contains(reg));
+            let leaks = self.is_tainted(value, &|reg| tainted.contains(reg));
             self.strays.extend(((leaks || touches) && !capped.contain(span)).then(|| span.clone()));
         }
-        blurred
+        tainted
     }
 
-    fn test<V>(&mut self, test: &Expr<V>, blurred: &impl Fn(&V) -> bool) {
-        if self.is_blurred(test, blurred) {
+    fn test<V>(&mut self, test: &Expr<V>, tainted: &impl Fn(&V) -> bool) {
+        if self.is_tainted(test, tainted) {
             self.compared.insert(0);
         }
     }
 
-    /// Whether a cap may change the value of `expr`. This records how it uses the `blurred` variables.
-    fn is_blurred<V>(&mut self, expr: &Expr<V>, blurred: &impl Fn(&V) -> bool) -> bool {
+    /// Whether a cap may change the value of `expr`. This records how it uses the `tainted` variables.
+    fn is_tainted<V>(&mut self, expr: &Expr<V>, tainted: &impl Fn(&V) -> bool) -> bool {
         match expr {
             Expr::Const(_) => false,
-            Expr::Var(var) => blurred(var),
+            Expr::Var(var) => tainted(var),
             Expr::Apply(op, a, b) => {
-                (self.is_blurred(a, blurred) | self.is_blurred(b, blurred)) && self.operate(*op, a, b)
+                (self.is_tainted(a, tainted) | self.is_tainted(b, tainted)) && self.operate(*op, a, b)
             }
             Expr::If(test, yes, no) => {
-                self.test(test, blurred);
-                self.is_blurred(yes, blurred) | self.is_blurred(no, blurred)
+                self.test(test, tainted);
+                self.is_tainted(yes, tainted) | self.is_tainted(no, tainted)
             }
             Expr::Lookup(_, index) => {
-                let is_blurred = self.is_blurred(index, blurred);
-                self.opaque |= is_blurred;
-                is_blurred
+                let is_tainted = self.is_tainted(index, tainted);
+                self.opaque |= is_tainted;
+                is_tainted
             }
         }
     }
 
-    /// The same for `a op b`, of which one is blurred.
+    /// The same for `a op b`, of which one is tainted.
     fn operate<V>(&mut self, op: Op, a: &Expr<V>, b: &Expr<V>) -> bool {
         let direction = match (op, a, b) {
             (Op::Eq | Op::Ne | Op::Lt | Op::Le, &Expr::Const(constant), _)

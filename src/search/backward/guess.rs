@@ -26,6 +26,7 @@ impl Worker<'_> {
     /// A guess that contains `rest`, which is what the pool leaves uncovered of `cube`.
     pub fn guess(&mut self, known: Known, cube: &Cube, rest: &Cube, needs: &Needs) -> Result<Option<Guess>, Limit> {
         let (space, group) = (self.problem.space, &self.problem.group);
+        self.recent = Needs::default();
         let allowed = |cube: &Cube| known.pool.bans.allow(space, group, cube);
         let (wide, banned): (Vec<_>, Vec<_>) = self.widenings(known, cube, rest).into_iter().partition(allowed);
         let mut best: Option<Guess> = None;
@@ -109,10 +110,16 @@ impl Worker<'_> {
     /// `cube` as a guess, if fewer than `most` of its predecessors are exposed.
     fn look_ahead(&mut self, known: Known, cube: Cube, needs: &Needs, most: usize) -> Result<Option<Guess>, Limit> {
         let (space, mut exposed) = (self.problem.space, Vec::new());
-        let own = Candidate::new(space, &cube);
+        let (own, recalls) = (Candidate::new(space, &cube), self.problem.group.order() > 1);
         let within = |before: &mut Cube| own.apply(space, before) == Fit::Contains;
         self.problem.all_predecessors(&cube, &self.problem.group.classes_of(space, &cube), |thread, before| {
-            let mut pooled = |before: &mut Cube| known.pool.cover(before, None, &mut self.covering) || within(before);
+            let mut pooled = |before: &mut Cube| {
+                (recalls && self.recent.cover(space, before)) || {
+                    let covered = known.pool.cover(before, None, &mut self.covering);
+                    self.recent.note(known.pool, self.covering.used.last().filter(|_| covered && recalls).copied());
+                    covered || within(before)
+                }
+            };
             if !(within(before) || needs.cover(space, before) || pooled(before)) {
                 exposed.push((thread, before.clone()));
             }

@@ -11,7 +11,9 @@ mod phantom;
 mod pool;
 mod problem;
 mod prover;
+mod refute;
 mod roots;
+mod seeds;
 #[cfg(test)]
 pub(super) mod tests;
 mod widen;
@@ -31,7 +33,8 @@ use super::sampling::{Dead, Rules, Sampler, SeqCst, Stepper, blame, closure};
 use super::scout::Scout;
 use super::symmetry::find_turns;
 use super::tuning::{
-    ENTRY_WORK, FACET_SAMPLING, FIRST_IMAGES, FIRST_ROUND, FIRST_SAMPLING, MANY_CLOSED_STATES, MANY_STATES, WIDE,
+    ENTRY_WORK, FACET_SAMPLING, FIRST_IMAGES, FIRST_ROUND, FIRST_SAMPLING, LAST_LOOK, MANY_CLOSED_STATES, MANY_STATES,
+    WIDE,
 };
 use super::{Answer, Options, Stop, Unknown, quotient};
 use crate::cube::Space;
@@ -48,6 +51,8 @@ struct Search<'a> {
     growing: bool,
     /// Large tables are to be reported, once, by ending an attempt as if they had grown.
     minds_size: bool,
+    /// Seeds have yet to be looked for.
+    blurs: bool,
     /// By thread, over its places, as far as there are any.
     facets: &'a [Facets],
     options: &'a Options,
@@ -62,6 +67,14 @@ struct Aids<'a, T> {
     scout: Option<Scout<'a>>,
     facets: &'a [Facets],
     shortcut: Option<Shortcut<'a, T>>,
+    /// It may take seeds from a blurred program.
+    blurs: bool,
+}
+
+impl<T> Default for Aids<'_, T> {
+    fn default() -> Self {
+        Aids { scout: None, facets: &[], shortcut: None, blurs: false }
+    }
 }
 
 /// Decides whether `property` is reachable. Under SRA and SC only a limit or a fault leaves that open.
@@ -88,7 +101,7 @@ pub fn backward(
         done => return done,
     };
     // There will be no proof, but there may be a bug.
-    match (Scout::new(&strides, closest, !options.seed, budget).last_look(), doubt) {
+    match (Scout::new(&strides, closest, !options.seed, budget).look(LAST_LOOK), doubt) {
         (Ok(Some(witness)), _) => return Ok(Answer::Reachable(witness)),
         (_, Unknown::Growth(_)) => return Err(doubt),
         (none, _) => none?,
@@ -102,7 +115,8 @@ pub fn backward(
 
 fn search(strides: &Strides, rules: Rules, options: &Options, budget: &Budget) -> Result<Answer, Unknown> {
     let solve = |strides: &Strides, facets: &[Facets], options: &Options, shortcut: Option<Shortcut<Answer>>| {
-        let aids = Aids { scout: Some(Scout::new(strides, rules, options.seed, budget)), facets, shortcut };
+        let scout = Some(Scout::new(strides, rules, options.seed, budget));
+        let aids = Aids { scout, facets, shortcut, blurs: facets.is_empty() };
         let proved = with_aids(strides, rules, options, budget, aids, |prover| {
             prover.prove()?;
             Ok(Answer::Unreachable { basis: Box::new(emit::basis(prover)), symmetry: prover.problem.group.order() })
@@ -122,7 +136,7 @@ pub(super) fn with_prover<T>(
     budget: &Budget,
     work: impl FnMut(&mut Prover) -> Result<T, Stop>,
 ) -> Result<Result<T, Witness>, Unknown> {
-    with_aids(strides, rules, options, budget, Aids { scout: None, facets: &[], shortcut: None }, work)
+    with_aids(strides, rules, options, budget, Aids::default(), work)
 }
 
 fn with_aids<'a, T>(
@@ -130,11 +144,11 @@ fn with_aids<'a, T>(
     rules: Rules,
     options: &'a Options,
     budget: &'a Budget,
-    Aids { scout, facets, shortcut }: Aids<'a, T>,
+    Aids { scout, facets, shortcut, blurs }: Aids<'a, T>,
     mut work: impl FnMut(&mut Prover) -> Result<T, Stop>,
 ) -> Result<Result<T, Witness>, Unknown> {
     let mut search = Search::new(strides, rules, options, budget)?;
-    (search.sampler.scout, search.facets) = (scout, facets);
+    (search.sampler.scout, search.facets, search.blurs) = (scout, facets, blurs);
     search.decide(shortcut, &mut work).map_err(|unknown| match unknown {
         Unknown::Limit(limit, None) if !search.closed => {
             let in_tables = blame::in_tables(&search.sampler.stepper).filter(|_| search.growing);
@@ -158,7 +172,17 @@ impl<'a> Search<'a> {
         let closed = closure::close(&mut stepper, true, budget);
         let closed = closed.map_err(|limit| Unknown::Limit(limit, blame::in_tables(&stepper)))?;
         let sampler = Sampler::new(stepper, closed, options.seed, budget);
-        Ok(Search { sampler, origins, closed, growing: !closed, minds_size: false, facets: &[], options, budget })
+        Ok(Search {
+            sampler,
+            origins,
+            closed,
+            growing: !closed,
+            minds_size: false,
+            blurs: false,
+            facets: &[],
+            options,
+            budget,
+        })
     }
 
     fn decide<T>(
@@ -266,20 +290,34 @@ impl<'a> Search<'a> {
             problem.group.add_turns(space, &turns);
         }
         if let Some(scout) = self.sampler.scout.as_mut().filter(|_| !self.closed && turns.is_empty())
-            && let Some(barred) = scout.barring(&problem, &self.sampler.stepper)?
+            && let Some(barred) = scout.barring(&problem, &mut self.sampler.stepper)?
         {
             self.sampler.stepper.entries.barred = barred;
             return self.attempt(first, work);
         }
+        let blurs = std::mem::take(&mut self.blurs) && turns.is_empty();
+        let seeds = if blurs { seeds::seeds(&problem, self.sampler.stepper.rules)? } else { Vec::new() };
         self.sampler.turn(!problem.group.turns.is_empty(), &self.origins)?;
         self.sampler.adopt(tables, space)?;
+        if !seeds.is_empty() {
+            budget.enter(Phase::Searching);
+            // They nearly always make a proof by themselves, which then needs no samples.
+            let mut prover = Prover::new(&problem, &mut self.sampler);
+            prover.sow(&seeds);
+            if prover.prove_within(seeds.len())? {
+                return work(&mut prover);
+            }
+        }
         let steps = if self.sampler.heed(&problem.facets) { FACET_SAMPLING } else { FIRST_SAMPLING };
         if options.widen {
             budget.enter(Phase::Sampling);
-            self.sampler.drain_early(steps.min(FIRST_IMAGES / problem.group.turned_images()), &problem.group)?;
+            let steps = steps.min(FIRST_IMAGES / problem.group.turned_images());
+            self.sampler.drain_early(steps, &problem.group)?;
             self.sampler.lag(&problem.group)?;
         }
         budget.enter(Phase::Searching);
-        work(&mut Prover::new(&problem, &mut self.sampler))
+        let mut prover = Prover::new(&problem, &mut self.sampler);
+        prover.sow(&seeds);
+        work(&mut prover)
     }
 }

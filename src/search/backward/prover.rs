@@ -15,13 +15,10 @@ use super::roots::{Branch, Root};
 use super::worker::{Job, Known, Obstacle, Progress, Replacements, Worker};
 use crate::cube::{Cube, views};
 use crate::parallel;
-use crate::program::Tid;
 use crate::search::sampling::Sampler;
-use crate::search::symmetry::Element;
 use crate::search::tally::tally;
 use crate::search::tuning::{
-    CUBE_WORK, GUESS_WORK, JOBS_PER_ROUND, MOST_CACHE_BYTES, MOST_WORKERS, REFUTATIONS_PER_LENGTH, RESTARTS,
-    SHARED_FROM, STEPS_PER_REFUTATION,
+    CUBE_WORK, GUESS_WORK, JOBS_PER_ROUND, MOST_CACHE_BYTES, MOST_WORKERS, RESTART, SHARED_FROM,
 };
 use crate::search::{Stop, Unknown};
 use crate::tables::Table;
@@ -44,7 +41,7 @@ pub struct Prover<'p, 'a> {
     /// Open cubes, fewest options first. It may hold some that have since closed or died.
     queue: BinaryHeap<Reverse<(usize, u32)>>,
     deaths: usize,
-    refutations: usize,
+    pub refutations: usize,
     expansions: usize,
 }
 
@@ -73,21 +70,40 @@ impl<'p, 'a> Prover<'p, 'a> {
         }
     }
 
+    /// Adds those of `seeds` that no cube contains, as guesses.
+    pub fn sow(&mut self, seeds: &[Cube]) {
+        for seed in seeds.iter().filter(|seed| !seed.is_empty(self.problem.space)) {
+            // One that others cover only together may be the step that a cover needs.
+            if !self.pool.cover(&mut seed.clone(), None, &mut self.covering) || self.covering.used.len() > 1 {
+                // Nor is one dropped because its first users can do without it, as it might not be guessed again.
+                self.pool.retired.insert(seed.clone());
+                self.pool.add(seed.clone());
+            }
+        }
+    }
+
     /// Goes on until the roots, and every cube that they need, are covered.
     pub fn prove(&mut self) -> Result<(), Stop> {
+        self.prove_within(usize::MAX).map(drop)
+    }
+
+    /// The same, unless it has had more than `most` cubes by then. It says whether it is done.
+    pub fn prove_within(&mut self, most: usize) -> Result<bool, Stop> {
         self.absorb()?;
         // With a wide location, that many cubes are no sign of poor guesses.
-        let may_restart = self.proved.is_empty() && !self.problem.wide;
-        let mut restarts = RESTARTS.into_iter().filter(|_| may_restart).peekable();
+        let mut may_restart = self.problem.options.widen && self.proved.is_empty() && !self.problem.wide;
         let mut swept = (0, 0);
         loop {
-            if restarts.next_if(|&cubes| self.problem.options.widen && self.pool.standing >= cubes).is_some() {
+            if self.pool.standing >= RESTART && std::mem::take(&mut may_restart) {
                 (0..self.pool.members.len() as u32).for_each(|cube| self.kill(cube));
                 self.pool.retired.clear();
                 self.problem.budget.progress().restart();
                 self.open_roots.sort_unstable_by_key(|&root| Reverse(root));
                 self.sampler.catch_up(&self.problem.group)?;
                 self.absorb()?;
+            }
+            if self.pool.members.len() > most {
+                return Ok(false);
             }
             if let Some(root) = self.open_roots.pop() {
                 self.repair(root)?;
@@ -101,7 +117,8 @@ impl<'p, 'a> Prover<'p, 'a> {
                 self.queue.clear();
                 self.needed().into_iter().for_each(|cube| self.enqueue(cube));
                 if self.queue.is_empty() {
-                    return Ok(self.complete()?);
+                    self.complete()?;
+                    return Ok(true);
                 }
             }
             let wanted = if self.pool.standing >= SHARED_FROM { JOBS_PER_ROUND } else { 1 };
@@ -318,69 +335,5 @@ impl<'p, 'a> Prover<'p, 'a> {
     pub fn kill(&mut self, cube: u32) {
         self.deaths += 1;
         self.pool.kill(cube).into_iter().for_each(|user| self.reopen(user));
-    }
-
-    /// Indexes the new samples, and kills the cubes that hold one.
-    fn absorb(&mut self) -> Result<(), Stop> {
-        if self.sampler.stepper.growth != self.problem.growth {
-            return Err(Stop::Grown);
-        }
-        while let Some(sample) = self.sampler.samples.get(self.facts.count) {
-            self.problem.budget.check()?;
-            self.facts.add(sample);
-            if self.pool.standing > 0 {
-                self.pool.holding(sample, &mut self.covering).into_iter().for_each(|cube| self.kill(cube));
-            }
-        }
-        Ok(())
-    }
-
-    /// Steps a sample into a cube of the pool, and walks on from there.
-    fn refute(&mut self, cube: u32, thread: Tid, hit: Hit) -> Result<(), Stop> {
-        let Problem { group, options, .. } = self.problem;
-        self.refutations += 1;
-        if self.refutations.is_multiple_of(REFUTATIONS_PER_LENGTH) {
-            self.sampler.lengthen();
-        }
-        let sample = self.step_into(&self.pool.member(cube).cube.clone(), thread, hit)?;
-        if let Some(sample) = sample.filter(|_| options.widen) {
-            self.sampler.walk(sample, Some(group))?;
-            self.sampler.drain(STEPS_PER_REFUTATION, Some(group))?;
-        }
-        self.absorb()
-    }
-
-    /// Adds the sample in `cube` that a step of `thread` leads to from `hit`, or else a phantom.
-    fn step_into(&mut self, cube: &Cube, thread: Tid, hit: Hit) -> Result<Option<u32>, Stop> {
-        match self.force(cube, thread, hit)? {
-            Some(sample) => Ok(Some(sample)),
-            None => self.step_inexactly(cube, thread, hit),
-        }
-    }
-
-    /// Adds the sample in `cube` that a step of `thread` leads to from `hit`, if there is one.
-    pub fn force(&mut self, cube: &Cube, thread: Tid, hit: Hit) -> Result<Option<u32>, Stop> {
-        let Problem { space, group, .. } = self.problem;
-        let Hit::Sample { sample, renaming } = hit else { return Ok(None) };
-        let back = group.chain(renaming);
-        let target = back.cube(space, cube);
-        self.sampler.force(sample, back.thread(thread), |next| next.lies_in(space, &target))
-    }
-
-    /// The sample that `hit` stands for. A phantom among the bad states leaves the answer open.
-    pub fn realise(&mut self, hit: Hit) -> Result<u32, Stop> {
-        let Problem { space, group, .. } = self.problem;
-        match hit {
-            Hit::Sample { sample, renaming: Element::IDENTITY } => Ok(sample),
-            // No run from a start need reach that image, so the search starts again without turns.
-            Hit::Sample { renaming, .. } if group.is_turned(renaming) => {
-                self.sampler.may_turn = false;
-                Err(Stop::Grown)
-            }
-            Hit::Sample { sample, renaming } => {
-                self.sampler.mirror(sample, &group.chain_back(renaming).renaming(space), space)
-            }
-            Hit::Phantom(_) => Err(Stop::Unknown(Unknown::Inexact)),
-        }
     }
 }

@@ -1,6 +1,7 @@
 //! The backward search on small sources: symmetry, repeatability, and each way of giving up.
 
 mod counters;
+mod seeds;
 
 use super::*;
 use crate::certificate::Evidence;
@@ -25,6 +26,19 @@ fn search(text: &str, options: Options) -> Result<Answer, Unknown> {
     let compiled = compile(text);
     let property = claims::safety(&compiled, Question::default());
     backward(&compiled.program, Model::Sra, &property, &options, &Budget::unlimited())
+}
+
+/// Runs `test` on the tables that the search settles on, with no samples but those that found them.
+pub fn with_problem<T>(text: &str, mut test: impl FnMut(&Problem, &mut Sampler) -> T) -> T {
+    let (compiled, budget, options) = (compile(text), &Budget::unlimited(), &Options::default());
+    let property = claims::safety(&compiled, Question::default());
+    let strides = &Strides::new(&compiled.program, Model::Sra, &property, budget).unwrap();
+    let aids = Aids { scout: Some(Scout::new(strides, Rules::Appending, 0, budget)), ..Aids::default() };
+    let tested = with_aids(strides, Rules::Appending, &Options { widen: false, ..*options }, budget, aids, |prover| {
+        let Problem { tables, space, growth, .. } = *prover.problem;
+        Ok(test(&Problem::new(strides, tables, space, growth, options, budget)?, prover.sampler))
+    });
+    tested.unwrap().unwrap()
 }
 
 /// The text of a certificate that the checker accepts, and the order of its group.
@@ -103,4 +117,28 @@ fn an_overflow_is_no_verdict_unless_it_is_unreachable() {
     prove(&squares("go == 1"), Options::default());
     let in_property = "shared x = 0; thread A { x := 4000000000; } never x * x < 0;";
     assert_eq!(search(in_property, Options::default()).unwrap_err(), Unknown::PropertyFault);
+}
+
+#[test]
+fn a_sample_is_found_in_a_cube_although_a_dead_need_cuts_it_out() {
+    with_problem("shared x = 0; thread A { x := 1; x := 2; }", |problem, sampler| {
+        let (space, mut prover) = (problem.space, Prover::new(problem, sampler));
+        let (start, _) = space.whole().split(space, Tid(0).into(), &[1]);
+        let need = prover.pool.add(start);
+        let mut needs = Needs::new(&prover.pool, [need]);
+        prover.absorb().unwrap();
+        assert!(!prover.pool.stands(need.cube));
+        assert!(matches!(prover.cover(space.whole(), &mut needs), Ok(Some(Hit::Sample { sample: 0, .. }))));
+    });
+}
+
+#[test]
+fn tables_that_walks_discover_are_as_symmetric_as_the_program() {
+    // A late round finds the values that make the doomed states too many.
+    let word_lock = include_str!("tests/word-lock.sra");
+    assert_eq!(with_problem(word_lock, |problem, _| problem.group.order()), 6);
+    // Walks miss some of the thirty ways to link two threads, and the scout's runs do not.
+    let counted = MCS.replace("const N = 3", "const N = 6").replace("loop {", "for _ in 0..1 { FADD(total, 1);");
+    let counted = format!("shared total = 0; {counted} never total > 6;");
+    assert_eq!(with_problem(&counted, |problem, _| problem.group.order()), 720);
 }

@@ -33,12 +33,7 @@ impl Widener<'_, '_> {
             random.shuffle(&mut parts);
             self.drop_parts(&parts);
         }
-        for thread in Tid::range(space.threads()) {
-            self.attempt(|cube| {
-                cube.free(space, thread);
-                cube.lists.retain(|list| list.holder.owner() != Some(thread.into()));
-            });
-        }
+        self.drop_threads();
         self.shorten_lists();
         self.drop_parts(&self.sets(space.threads()));
         // What lies within an earlier guess would most likely grow into that one again.
@@ -49,20 +44,50 @@ impl Widener<'_, '_> {
         if space.views().is_none() {
             self.enlarge_options();
         }
-        for component in space.components() {
-            if !self.cube.is_free(space, component) {
-                let had = Bits::from_slice(self.cube.set(space, component));
-                self.columns.enlarge(self.samples, &mut self.cube, component);
-                if let Some(facets) = self.facets.get(space.number(component)) {
-                    facets.shape(&had, self.cube.set_mut(space, component));
-                }
-            }
-        }
+        self.enlarge_sets();
         if space.views().is_some() {
             self.enlarge_options();
         }
         self.cube.normalise(space);
         (self.cube.options().count() <= MOST_OPTIONS).then_some(self.cube)
+    }
+
+    /// Frees each thread that it can. Where one has to stay, so do its mates.
+    fn drop_threads(&mut self) {
+        let (space, mut staying) = (self.space, Vec::new());
+        for thread in Tid::range(space.threads()) {
+            let free = |cube: &mut Cube| {
+                cube.free(space, thread);
+                cube.lists.retain(|list| list.holder.owner() != Some(thread.into()));
+            };
+            if self.cube.speaks_of(space, thread) && !staying.contains(&thread) && !self.attempt(free) {
+                staying
+                    .extend(self.columns.group.mates(space, &self.cube, thread.into()).map(|swap| swap.thread(thread)));
+            }
+        }
+    }
+
+    /// Enlarges each set as far as it goes. Its mates can grow by no more, and mostly can all grow by as much.
+    fn enlarge_sets(&mut self) {
+        let (space, group, mut done) = (self.space, self.columns.group, Vec::new());
+        for component in space.components() {
+            if self.cube.is_free(space, component) || done.contains(&component) {
+                continue;
+            }
+            let mates = Vec::from_iter(group.mates(space, &self.cube, component));
+            let had = Bits::from_slice(self.cube.set(space, component));
+            self.columns.enlarge(self.samples, &mut self.cube, component);
+            if let Some(facets) = self.facets.get(space.number(component)) {
+                facets.shape(&had, self.cube.set_mut(space, component));
+            }
+            let set = Bits::from_slice(self.cube.set(space, component));
+            let follow = |cube: &mut Cube| {
+                mates.iter().for_each(|swap| swap.set(component, &set, cube.set_mut(space, swap.table(component).0)));
+            };
+            if !mates.is_empty() && (set == had || self.attempt(follow)) {
+                done.extend(mates.iter().map(|swap| swap.table(component).0));
+            }
+        }
     }
 
     /// The sets that say something, from component number `first` on.

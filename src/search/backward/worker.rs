@@ -21,6 +21,8 @@ pub struct Worker<'p> {
     pub problem: &'p Problem<'p>,
     pub columns: Columns<'p>,
     pub covering: Covering,
+    /// The images that have covered predecessors of the guesses in hand. Trying those saves matching.
+    pub recent: Needs,
 }
 
 /// Covering the predecessors of one cube.
@@ -61,7 +63,7 @@ pub enum Progress {
 impl<'p> Worker<'p> {
     pub fn new(problem: &'p Problem<'p>, cache_bytes: usize) -> Worker<'p> {
         let columns = Columns::new(problem.space, &problem.group, cache_bytes);
-        Worker { problem, columns, covering: Covering::default() }
+        Worker { problem, columns, covering: Covering::default(), recent: Needs::default() }
     }
 
     /// Works at `job` until it is done, or the samples or the pool have to change.

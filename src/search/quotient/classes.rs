@@ -22,6 +22,15 @@ pub enum Shape {
     Stop(Ending),
 }
 
+impl Shape {
+    pub fn loc(self) -> Option<Loc> {
+        match self {
+            Shape::Load(loc, _) | Shape::Store(loc, _) | Shape::Update(loc, ..) => Some(loc),
+            Shape::Silent | Shape::Fence(_) | Shape::Stop(_) => None,
+        }
+    }
+}
+
 #[derive(Debug)]
 pub struct Class {
     /// Any of its states that has another shape is silent.

@@ -12,12 +12,14 @@
 //! | `program` | The program of the classes, and its property. |
 //! | `arms` | The facets of a thread that takes turns at several jobs. |
 //! | `basis`, `witness` | Its evidence, as evidence for the given program. |
+//! | `blur` | The classes of a program with more runs, whose proof gives the search its seeds. |
 //!
 //! Invariant: an edge between states is silent and stays in its class, or is an edge between their classes. Each edge
 //! of a class can be taken from each of its states, after silent steps that stay in the class.
 
 mod arms;
 mod basis;
+mod blur;
 mod classes;
 mod closure;
 mod program;
@@ -26,6 +28,7 @@ mod sight;
 mod tests;
 mod witness;
 
+pub use self::blur::{Blurred, Blurrer};
 use self::classes::Classes;
 use self::program::Reduced;
 use self::sight::Sight;

@@ -136,7 +136,8 @@ fn grow(stepper: &mut Stepper, aim: Aim, budget: &Budget) -> Result<(), Stop> {
                 }
             }
         }
-        if stepper.growth == growth {
+        // While values are still being found, the few that are doomed so far would be an uneven part of many.
+        if stepper.growth == growth && aim != Aim::States {
             for (thread, doomed) in strides.program.tids().zip(&doomed).filter(|(_, all)| all.len() <= MOST_DOOMED) {
                 doomed.iter().for_each(|state| _ = stepper.enter(thread, &strides.restore(thread, state)));
             }

@@ -108,7 +108,7 @@ impl Novelty {
             rows: vec![0; row_count * ROW_WORDS],
             row_count,
             parts: Vec::new(),
-            orbits: vec![0; row_count],
+            orbits: vec![0; row_count / 8],
             recorded: vec![0; RECORDED],
             noted: Vec::new(),
             turn: 1,
@@ -298,7 +298,7 @@ impl Novelty {
         }
         let [a, b, c] = triple.map(|fact| &self.parts[fact as usize * points..][..points]);
         let played = |point: usize| mix(a[point].wrapping_add(b[point]).wrapping_add(c[point]).into(), 1);
-        let bit = (0..points).map(played).fold(0, u64::wrapping_add) as usize & (64 * self.row_count - 1);
+        let bit = (0..points).map(played).fold(0, u64::wrapping_add) as usize & (64 * self.orbits.len() - 1);
         let new = !bits::contains(&self.orbits, bit);
         bits::insert(&mut self.orbits, bit);
         new

@@ -5,13 +5,19 @@ use super::sample::Sample;
 use super::sampler::Sampler;
 use super::stepper::{Stepper, Stride};
 use crate::limits::{Budget, Limit};
-use crate::program::{Model, Program, Property, State, Tid};
-use crate::search::tuning::{FIRST_REACHING, MOST_REACHING};
+use crate::program::{Model, Place, Program, Property, State, Tid};
+use crate::search::tuning::{FIRST_REACHING, MOST_REACHING, SURE_REACHING};
 use crate::search::{Stop, Unknown};
 use crate::tables::Strides;
 
 /// By thread and place: whether some sampled run stood there. Under RA the runs are those of SRA.
-pub fn reached(program: &Program, model: Model, budget: &Budget) -> Result<Vec<Vec<bool>>, Limit> {
+/// The runs end once they have stood at all the places that are `wanted`.
+pub fn reached(
+    program: &Program,
+    model: Model,
+    wanted: &[(Tid, Place)],
+    budget: &Budget,
+) -> Result<Vec<Vec<bool>>, Limit> {
     let property = Property::default();
     let strides = Strides::new(program, model, &property, budget)?;
     let mut stepper =
@@ -32,14 +38,14 @@ pub fn reached(program: &Program, model: Model, budget: &Budget) -> Result<Vec<V
         && !origins.is_empty()
         && steps <= MOST_REACHING
         && idle < 6
-        && seen.iter().flatten().any(|&s| !s)
+        && wanted.iter().any(|(thread, place)| !seen[thread.index()][place.index()])
     {
         sampler.reach = steps;
         walked = sampler.roam(steps, None);
         let firsts = sampler.stepper.firsts.replace(Vec::new()).unwrap_or_default();
         firsts.iter().try_for_each(|(sample, stride)| follow(&sampler.stepper, sample, *stride, &mut seen, budget))?;
         let before = std::mem::replace(&mut count, seen.iter().flatten().filter(|&&seen| seen).count());
-        idle = if count > before { 0 } else { idle + if firsts.is_empty() { 3 } else { 2 } };
+        idle = if count > before || steps < SURE_REACHING { 0 } else { idle + if firsts.is_empty() { 3 } else { 2 } };
         steps *= 2;
     }
     match walked {

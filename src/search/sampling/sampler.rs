@@ -3,6 +3,7 @@
 //! Invariant: each sample's strides lead to it from its parent, so each has a run from a start.
 
 mod quota;
+mod walk;
 mod wide;
 
 use std::collections::VecDeque;
@@ -22,9 +23,9 @@ use crate::program::{Expr, Instr, Loc, Tid};
 use crate::search::Stop;
 use crate::search::facets::Facets;
 use crate::search::scout::Scout;
-use crate::search::symmetry::{Group, Resting};
+use crate::search::symmetry::Group;
 use crate::search::tuning::{
-    EARLY_SAMPLING, FEW_ENTRIES, FEW_SAMPLES, FIRST_LENGTH, FIRST_MOVERS, MOST_LENGTH, MOST_MESSAGES, WALK_STEP_WORK,
+    COUNTED_MOVERS, EARLY_SAMPLING, FEW_ENTRIES, FEW_SAMPLES, FIRST_LENGTH, FIRST_MOVERS, MOST_LENGTH, WALK_STEP_WORK,
 };
 use crate::tables::{Origin, Strides, Tables};
 
@@ -117,7 +118,7 @@ impl<'a> Sampler<'a> {
             put_off: 0,
             length: FIRST_LENGTH,
             reach: 0,
-            movers: FIRST_MOVERS,
+            movers: if closed { FIRST_MOVERS } else { COUNTED_MOVERS },
             steps: 0,
             parents: Vec::new(),
             strides: Vec::new(),
@@ -317,87 +318,6 @@ impl<'a> Sampler<'a> {
             self.walk(from, group)?;
         }
         Ok(())
-    }
-
-    pub fn walk(&mut self, mut from: u32, group: Option<&Group>) -> Result<(), Stop> {
-        self.budget.check()?;
-        self.spend(0)?;
-        self.steps += 1;
-        let mut sample = self.samples[from as usize].clone();
-        let threads = sample.states.len() as u32;
-        if threads == 0 {
-            return Ok(());
-        }
-        let resting = group.map_or_else(Resting::default, |group| Resting::new(group, self.movers, &sample.states));
-        let movers: Vec<Tid> = (0..threads).map(Tid).filter(|&thread| !resting.has(thread)).collect();
-        self.novelty.move_to(&sample, &self.stepper.usage, resting);
-        let patience = self.random.u32(1..=6);
-        let mut thread = movers[self.random.u32(..movers.len() as u32) as usize];
-        let (mut strides, mut left, mut reach) = (Vec::new(), self.length, self.reach);
-        while left > 0 && self.stepper.may_step(&sample) {
-            if self.random.u32(..patience) == 0 {
-                thread = movers[self.random.u32(..movers.len() as u32) as usize];
-            }
-            let growth = self.stepper.growth;
-            let Some(stride) = self.pick(&sample, thread, resting)? else { break };
-            if self.stepper.take(&mut sample, stride, MOST_MESSAGES)?.is_err() {
-                break;
-            }
-            thread = stride.thread;
-            strides.push(stride);
-            self.steps += 1;
-            left -= 1;
-            if self.stepper.growth > growth {
-                self.budget.progress().tables(self.stepper.growth, true);
-                let more = (self.length - left).min(reach);
-                (left, reach) = (left + more, reach - more);
-            }
-            if self.is_wanted(&sample, group, resting) {
-                from = self.keep_after(from, &strides, MOST_MESSAGES, sample.clone())?;
-                strides.clear();
-                // Going depth first where the tables grow, a counter soon shows its bound, or that it has none.
-                if self.stepper.growth > growth {
-                    self.waiting.rotate_right(1);
-                }
-            }
-        }
-        Ok(())
-    }
-
-    fn is_wanted(&mut self, sample: &Sample, group: Option<&Group>, resting: Resting) -> bool {
-        (self.is_chasing(group) || self.quota.has_room_for(sample, &self.stepper.entries)) && {
-            self.novelty.move_to(sample, &self.stepper.usage, resting);
-            // Until the group is known each image of a state is new, and over views triples would keep too many.
-            self.novelty.record(group, group.is_none() && sample.memory.views().is_some())
-        }
-    }
-
-    /// A random stride of `first`, or of the next thread that has one. Strides that give up come last.
-    fn pick(&mut self, sample: &Sample, first: Tid, resting: Resting) -> Result<Option<Stride>, Limit> {
-        let threads = sample.states.len() as u32;
-        let mut shunned = None;
-        for thread in (first.0..threads).chain(0..first.0).filter(|&thread| !resting.has(Tid(thread))) {
-            let (mut chosen, mut count, known) = (None, 0, self.stepper.entries.len(Tid(thread).into()));
-            self.stepper.each_stride(sample, Tid(thread), |stride, shun| {
-                // Now and then one is taken anyway, as a property may watch for it.
-                if shun && self.random.u32(..32) != 0 {
-                    shunned = Some(stride);
-                } else {
-                    count += 1;
-                    if count == 1 || self.random.u32(..count) == 0 {
-                        chosen = Some(stride);
-                    }
-                }
-            })?;
-            // A state that has just been listed is worth a visit, above all if an assertion fails there.
-            if self.stepper.entries.len(Tid(thread).into()) > known {
-                chosen = self.stepper.stride_past(sample, Tid(thread), known)?.or(chosen);
-            }
-            if chosen.is_some() {
-                return Ok(chosen);
-            }
-        }
-        Ok(shunned)
     }
 
     /// The start and the strides that lead to a sample.

@@ -1,5 +1,7 @@
 //! The strides that a sample can take, and where they lead. Table entries are numbered as they are first met.
 
+mod listing;
+
 use std::ops::Range;
 
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -12,9 +14,9 @@ use super::usage::Usage;
 use super::views::{Access, Views};
 use crate::certificate::Holder;
 use crate::limits::{Budget, Limit};
-use crate::program::{Ending, Expr, Fault, Instr, Loc, Observable, Order, Place, Reg, Snapshot, State, Tid};
-use crate::search::tuning::{MOST_MESSAGES, MOST_STATES, MOST_VALUES};
-use crate::search::{Counter, Unknown};
+use crate::program::{Ending, Expr, Fault, Instr, Loc, Observable, Order, Place, Tid};
+use crate::search::Counter;
+use crate::search::tuning::MOST_MESSAGES;
 use crate::tables::{Entries, Origin, Path, StateId, Strides, Touch, ValueId};
 
 /// One stride. It means the same however the tables grow.
@@ -25,6 +27,17 @@ pub struct Stride {
     pub age: u32,
     /// Which of the paths on those values it takes.
     pub path: u32,
+}
+
+/// A stride that is open to a thread.
+#[derive(Clone, Copy, Debug)]
+pub struct Offer {
+    pub stride: Stride,
+    pub target: Option<StateId>,
+    /// It fails an assumption or leads nowhere.
+    pub shunned: bool,
+    /// It writes another value than the one that it comes after.
+    pub changes: bool,
 }
 
 /// Why a path leads to no state.
@@ -226,80 +239,6 @@ impl<'a> Stepper<'a> {
         Outcome { target, writes, updates, order, gives_up, taken: false }
     }
 
-    /// Lists what `path` writes, and returns the state that it settles in.
-    pub fn follow(
-        &mut self,
-        thread: Tid,
-        mut path: Path,
-        writes: &mut impl Extend<(Loc, ValueId)>,
-    ) -> Result<State, Dead> {
-        if path.faults {
-            return Err(Dead::Fault(thread, path.state.place));
-        }
-        for touch in path.touches.iter().filter(|touch| touch.written.is_some()) {
-            writes.extend([(touch.loc, self.add_value(touch.loc, touch.written).map_err(Dead::Full)?)]);
-        }
-        self.folded += self.strides.fold(thread, &mut path.state);
-        Ok(path.state)
-    }
-
-    /// Lists a settled state.
-    pub fn enter(&mut self, thread: Tid, state: &State) -> Result<StateId, Dead> {
-        self.add_state(thread, self.strides.registers.clean(thread, state)).map_err(Dead::Full)
-    }
-
-    /// Lists the program's starts.
-    pub fn enter_starts(&mut self) -> Result<Vec<Origin>, Unknown> {
-        let (strides, mut origins) = (self.strides, Vec::new());
-        for start in &strides.program.starts {
-            self.budget.check()?;
-            let states = strides.program.tids().map(|t| self.add_state(t, strides.settle(t, State::start(start, t))));
-            let states = states.collect::<Result<_, _>>().map_err(Unknown::Growth)?;
-            let values = strides.program.locs().map(|loc| self.add_value(loc, start.memory[loc.index()]));
-            origins.push(Origin { states, values: values.collect::<Result<_, _>>().map_err(Unknown::Growth)? });
-        }
-        Ok(origins)
-    }
-
-    fn add_value(&mut self, loc: Loc, value: Option<i64>) -> Result<ValueId, Counter> {
-        if let Some(known) = self.entries.find_value(loc, value) {
-            return Ok(known);
-        }
-        if self.entries.len(loc.into()) >= MOST_VALUES {
-            return Err(*self.full.get_or_insert(Counter::Location(loc)));
-        }
-        self.growth += 1;
-        Ok(ValueId::new(self.entries.values[loc.index()].insert_full(value).0))
-    }
-
-    fn add_state(&mut self, thread: Tid, state: Snapshot) -> Result<StateId, Counter> {
-        if let Some(known) = self.entries.find_state(thread, &state) {
-            return Ok(known);
-        }
-        if self.entries.len(thread.into()) >= MOST_STATES {
-            let full = self.full.or_else(|| self.widest().map(|(counter, _)| counter));
-            return Err(*self.full.insert(full.unwrap_or(Counter::Register(thread, Reg(0)))));
-        }
-        self.growth += 1;
-        Ok(StateId::new(self.entries.states[thread.index()].insert_full(state).0))
-    }
-
-    /// The location or register with the most values, and how many it has.
-    pub fn widest(&self) -> Option<(Counter, usize)> {
-        let program = self.strides.program;
-        let registers = program.tids().flat_map(|thread| {
-            let states = &self.entries.states[thread.index()];
-            let mut held: Vec<(Reg, i64)> = states.iter().flat_map(|state| state.registers.iter().copied()).collect();
-            held.sort_unstable();
-            held.dedup();
-            let runs = held.chunk_by(|a, b| a.0 == b.0);
-            runs.map(|run| (Counter::Register(thread, run[0].0), run.len())).collect::<Vec<_>>()
-        });
-        // A register that copies a location may run a value or two ahead of it. The location is to blame.
-        let locations = program.locs().map(|loc| (Counter::Location(loc), self.entries.len(loc.into()) + 2));
-        registers.chain(locations).max_by_key(|&(_, values)| values)
-    }
-
     /// Visits each stride that `thread` can take in `sample`, with whether a walk should shun it.
     pub fn each_stride(
         &mut self,
@@ -307,6 +246,11 @@ impl<'a> Stepper<'a> {
         thread: Tid,
         mut visit: impl FnMut(Stride, bool),
     ) -> Result<(), Limit> {
+        self.each_offer(sample, thread, |offer| visit(offer.stride, offer.shunned))
+    }
+
+    /// The same, with what each stride would do.
+    pub fn each_offer(&mut self, sample: &Sample, thread: Tid, mut visit: impl FnMut(Offer)) -> Result<(), Limit> {
         let (newest, asked) = self.paths(sample, thread, 0)?;
         let views = sample.memory.views();
         let stored = || views.and(self.outcomes[newest.clone()].first()?.writes.first().map(|&(loc, _)| loc));
@@ -319,7 +263,12 @@ impl<'a> Stepper<'a> {
                     None => !outcome.updates,
                 };
                 if age == 0 || stale() {
-                    visit(Stride { thread, age: age as u32, path }, outcome.gives_up || outcome.target.is_err());
+                    visit(Offer {
+                        stride: Stride { thread, age: age as u32, path },
+                        target: outcome.target.ok(),
+                        shunned: outcome.gives_up || outcome.target.is_err(),
+                        changes: outcome.writes.iter().any(|&(loc, value)| sample.memory.value(loc, age) != value),
+                    });
                 }
             }
         }

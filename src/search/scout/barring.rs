@@ -14,25 +14,28 @@ use crate::search::backward::Problem;
 use crate::search::sampling::Stepper;
 use crate::search::symmetry::Group;
 use crate::search::tuning::{BARRING_GAIN, FIRST_SURVEY};
-use crate::tables::{Entries, Tables, ValueId};
+use crate::tables::{Entries, Table, Tables, ValueId};
 
 /// Each is a location, with the value that is read there and the one that is written.
 type Updates = FxHashSet<(Loc, ValueId, ValueId)>;
 
-/// The order that the group would have, if all threads with equally many states were alike.
-fn greatest_order(entries: &Entries) -> usize {
+/// The order that the group would have, if all threads of one size were alike.
+fn greatest_order(sizes: impl Iterator<Item = usize>) -> usize {
     let mut alike = FxHashMap::<usize, usize>::default();
-    entries.states.iter().fold(1, |order: usize, table| {
-        order.saturating_mul(*alike.entry(table.len()).and_modify(|count| *count += 1).or_insert(1))
+    sizes.fold(1, |order: usize, size| {
+        order.saturating_mul(*alike.entry(size).and_modify(|count| *count += 1).or_insert(1))
     })
 }
 
 impl Scout<'_> {
     /// The updates to bar, if that gives a larger group than `problem` has. None has been met by `stepper`.
-    pub fn barring(&mut self, problem: &Problem, stepper: &Stepper) -> Result<Option<Updates>, Stop> {
+    /// If runs meet values that its tables lack, those may be what spoils the group, and the tables grow by them.
+    pub fn barring(&mut self, problem: &Problem, stepper: &mut Stepper) -> Result<Option<Updates>, Stop> {
         let Problem { strides, tables, space, group, boxes, options, budget, .. } = problem;
         let may_rename = options.symmetry && *boxes == [space.whole().clone()] && !strides.model.stores_exchange();
-        if !may_rename || greatest_order(&tables.entries) / group.order() < BARRING_GAIN {
+        let by_code = greatest_order(strides.program.threads.iter().map(|thread| thread.code.len()));
+        let by_states = greatest_order(tables.entries.states.iter().map(Table::len));
+        if !may_rename || by_code.max(by_states) / group.order() < BARRING_GAIN {
             return Ok(None);
         }
         let touches = tables.labels().flat_map(|(_, label)| &label.touches);
@@ -40,6 +43,9 @@ impl Scout<'_> {
         let mut barred = tables.entries.barred.clone();
         barred.extend(updates.filter(|update| !stepper.updates.contains(update)));
         self.strike_made(&mut barred, &tables.entries)?;
+        if self.runner.as_ref().is_some_and(|runner| stepper.take_values(&runner.stepper.entries)) {
+            return Err(Stop::Grown);
+        }
         if barred == tables.entries.barred {
             return Ok(None);
         }
@@ -52,7 +58,7 @@ impl Scout<'_> {
     /// Removes the `updates` that runs make. The runs go on until their later half has removed none.
     fn strike_made(&mut self, updates: &mut Updates, entries: &Entries) -> Result<(), Stop> {
         let (first, mut work) = (self.spent, FIRST_SURVEY);
-        while !updates.is_empty() && self.spent - first < work {
+        while self.spent - first < work {
             let found = self.run().map_err(Stop::Unknown)?;
             self.stop_at(found)?;
             let own = &self.runner.as_ref().expect("it has made a run").stepper;

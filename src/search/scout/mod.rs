@@ -14,7 +14,7 @@ mod tests;
 
 use super::forward::{self, Effort, Outcome};
 use super::sampling::Rules;
-use super::tuning::{LAST_LOOK, SCOUT_FROM, SCOUT_SHARE};
+use super::tuning::{SCOUT_FROM, SCOUT_SHARE};
 use super::{Stop, Unknown};
 use crate::limits::{Budget, Limit};
 use crate::machine::Witness;
@@ -65,9 +65,9 @@ impl<'a> Scout<'a> {
         found.map(Stop::Found).or(full.map(|counter| Stop::Unknown(Unknown::Growth(counter)))).map_or(Ok(()), Err)
     }
 
-    /// Makes some more runs. It is for when there will be no proof, but there may be a bug.
-    pub fn last_look(&mut self) -> Result<Option<Witness>, Unknown> {
-        let end = self.spent + LAST_LOOK;
+    /// Makes runs for this much `work`, unless one finds a bug.
+    pub fn look(&mut self, work: usize) -> Result<Option<Witness>, Unknown> {
+        let end = self.spent + work;
         while self.spent < end && !self.retired {
             if let Some(witness) = self.run()? {
                 return Ok(Some(witness));

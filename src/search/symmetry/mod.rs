@@ -23,7 +23,7 @@ use points::{Classes, Permutation, Points};
 pub use spelling::Spelling;
 pub use turns::{counters, find_turns};
 
-use crate::cube::bits::Bits;
+use crate::cube::bits::{self, Bits};
 use crate::cube::{Cube, List, Renaming, Space};
 use crate::program::{Component, Tid};
 
@@ -56,12 +56,22 @@ impl Element {
     }
 }
 
-/// Renamings, to be applied one after another.
-pub struct Chain<'g>(SmallVec<[&'g Renaming; 8]>);
+/// Renamings, to be applied one after another: transpositions, and then one that is listed.
+pub struct Chain<'g> {
+    swaps: SmallVec<[&'g Renaming; 8]>,
+    listed: Option<&'g Renaming>,
+    orbits: &'g Orbits,
+}
 
 pub fn mix(a: u64, b: u64) -> u64 {
     let product = u128::from(a ^ 0x9e37_79b9_7f4a_7c15) * u128::from(b ^ 0xd1b5_4a32_d192_ed03);
     (product >> 64) as u64 ^ product as u64
+}
+
+/// What `tables` make of `entry`, one after another.
+#[inline]
+pub fn through(tables: &[&[u32]], entry: usize) -> usize {
+    tables.iter().fold(entry, |entry, table| table[entry] as usize)
 }
 
 impl Group {
@@ -93,18 +103,19 @@ impl Group {
     }
 
     pub fn chain(&self, element: Element) -> Chain<'_> {
-        let mut chain = SmallVec::new();
-        element.points.spell((1 << self.points()) - 1, |a, b| chain.push(self.swap(a, b)));
-        chain.extend((element.listed != 0).then(|| &self.backward[element.listed as usize]));
-        Chain(chain)
+        let mut swaps = SmallVec::new();
+        if element.points != Permutation::IDENTITY {
+            element.points.spell((1 << self.points()) - 1, |a, b| swaps.push(self.swap(a, b)));
+        }
+        let listed = (element.listed != 0).then(|| &self.backward[element.listed as usize]);
+        Chain { swaps, listed, orbits: &self.orbits }
     }
 
     /// The chain that undoes `element`.
     pub fn chain_back(&self, element: Element) -> Chain<'_> {
-        let Chain(mut chain) = self.chain(Element::of(element.points));
-        chain.reverse();
-        chain.extend((element.listed != 0).then(|| &self.forward[element.listed as usize]));
-        Chain(chain)
+        let mut chain = self.chain(element);
+        chain.swaps.reverse();
+        Chain { listed: chain.listed.map(|_| &self.forward[element.listed as usize]), ..chain }
     }
 
     /// What takes an element to its product with `next`, which comes second.
@@ -166,24 +177,44 @@ impl Group {
 }
 
 impl Chain<'_> {
+    fn links(&self) -> impl Iterator<Item = &Renaming> {
+        self.swaps.iter().copied().chain(self.listed)
+    }
+
     pub fn thread(&self, thread: Tid) -> Tid {
-        self.0.iter().fold(thread, |thread, renaming| renaming.thread(thread))
+        self.links().fold(thread, |thread, renaming| renaming.thread(thread))
+    }
+
+    /// The image of `component`, and the tables that take its entries there, one after another.
+    pub fn tables(&self, mut component: Component) -> (Component, SmallVec<[&[u32]; 8]>) {
+        let (rigid, mut tables) = (self.orbits.is_rigid(component), SmallVec::new());
+        for (at, renaming) in self.links().enumerate() {
+            let (image, entries) = renaming.table(component);
+            if !rigid || image != component || at == self.swaps.len() {
+                tables.push(entries);
+            }
+            component = image;
+        }
+        (component, tables)
     }
 
     /// The image of `component`, and of a set of its entries or letters.
-    pub fn set(&self, mut component: Component, set: &[u64]) -> (Component, Bits) {
-        let (mut set, mut image) = (Bits::from_slice(set), Bits::from_slice(set));
-        for renaming in &self.0 {
-            renaming.set(component, &set, &mut image);
-            component = renaming.table(component).0;
-            std::mem::swap(&mut set, &mut image);
+    pub fn set(&self, component: Component, set: &[u64]) -> (Component, Bits) {
+        let (component, tables) = self.tables(component);
+        let Some(width) = tables.first().map(|table| bits::width(table.len())) else {
+            return (component, Bits::from_slice(set));
+        };
+        let mut image = Bits::from_elem(0, set.len());
+        for (set, image) in set.chunks(width).zip(image.chunks_mut(width)) {
+            bits::iter(set).for_each(|entry| bits::insert(image, through(&tables, entry)));
         }
-        (component, set)
+        (component, image)
     }
 
     pub fn list(&self, list: &List) -> List {
-        let Some((first, rest)) = self.0.split_first() else { return list.clone() };
-        rest.iter().fold(first.list(list), |list, renaming| renaming.list(&list))
+        let mut links = self.links();
+        let Some(first) = links.next() else { return list.clone() };
+        links.fold(first.list(list), |list, renaming| renaming.list(&list))
     }
 
     pub fn cube(&self, space: &Space, cube: &Cube) -> Cube {
@@ -197,6 +228,6 @@ impl Chain<'_> {
     }
 
     pub fn renaming(&self, space: &Space) -> Renaming {
-        self.0.iter().fold(Renaming::identity(space), |so_far, renaming| so_far.then(renaming))
+        self.links().fold(Renaming::identity(space), |so_far, renaming| so_far.then(renaming))
     }
 }

@@ -10,9 +10,9 @@ use smallvec::SmallVec;
 use super::points::{self, Classes, Permutation, Points};
 use super::{Group, mix};
 use crate::cube::bits::{self, Bits};
-use crate::cube::{Cube, List, Space};
+use crate::cube::{Cube, List, Renaming, Space};
 use crate::program::{Component, Tid};
-use crate::search::tuning::MOST_POINTS;
+use crate::search::tuning::{MATED_POINTS, MOST_POINTS};
 use crate::tables::{Label, ValueId};
 
 impl Group {
@@ -40,6 +40,22 @@ impl Group {
             };
             sets.iter().all(keeps) && cube.lists.iter().all(|list| cube.lists.contains(&swap.list(list)))
         })
+    }
+
+    /// The transpositions that leave `cube` as it is, and take `component` to a later one: its *mates* there.
+    /// With few points there is little to gain by them, and none are given.
+    pub fn mates<'g>(
+        &'g self,
+        space: &Space,
+        cube: &Cube,
+        component: Component,
+    ) -> impl Iterator<Item = &'g Renaming> + use<'g> {
+        let owners = self.orbits.owners(component);
+        let sought = self.points() >= MATED_POINTS && owners.is_power_of_two();
+        let class =
+            sought.then(|| self.classes_of(space, cube).into_iter().find(|class| class & owners != 0)).flatten();
+        let later = class.map_or(0, |class| class & !(2 * owners - 1));
+        points::each(later).map(move |point| self.swap(owners.ilog2() as usize, point))
     }
 
     /// Leaves in `set`, of entries or letters of `component`, only what the `classes` keep in it. They must fix `component`.

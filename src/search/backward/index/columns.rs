@@ -11,7 +11,7 @@ use crate::cube::{Cube, Space};
 use crate::program::Component;
 use crate::search::sampling::Sample;
 use crate::search::symmetry::points::Points;
-use crate::search::symmetry::{Element, Group};
+use crate::search::symmetry::{Element, Group, through};
 
 /// What keeps a cube from being a guess.
 #[derive(Clone, Copy, Debug)]
@@ -41,7 +41,7 @@ impl Indexed<'_> {
 
 pub struct Columns<'a> {
     space: &'a Space,
-    group: &'a Group,
+    pub group: &'a Group,
     cache: Cache,
     twins: Twins,
     most_bytes: usize,
@@ -136,19 +136,26 @@ impl<'a> Columns<'a> {
         cube.free(space, component);
         let pivot = (Conjunct::Set(component, wanted.clone()), component);
         self.sift(indexed, cube, Some(pivot), |Found { element, parts, mut lists }, classes| {
-            strike(group, (element, classes), component, &mut wanted, |source, left| {
-                let entries = indexed.facts.entries(source);
-                let few = |bound| {
-                    parts.iter().try_fold(0, |all, (_, row)| Some(all + bits::count(row)).filter(|&all| all < bound))
-                };
-                if !entries.is_empty() && few(bits::count(left) * parts.len()).is_some() {
-                    for sample in sieve::samples(parts) {
-                        if bits::contains(left, entries[sample] as usize) && lists.hold_in(sample) {
-                            bits::remove(left, entries[sample] as usize);
-                        }
+            let source = group.chain(element).tables(component).0;
+            let (entries, bound) = (indexed.facts.entries(source), bits::count(&wanted) * parts.len());
+            let add = |all: usize, (_, row): &Part| Some(all + bits::count(row)).filter(|&all| all < bound);
+            if !entries.is_empty() && parts.iter().try_fold(0, add).is_some() {
+                // With few samples, it is quicker to take their entries back than the whole set there and back.
+                let (back, mut struck) = (group.chain_back(element), false);
+                let tables = back.tables(source).1;
+                for sample in sieve::samples(parts) {
+                    let entry = through(&tables, entries[sample] as usize);
+                    if bits::contains(&wanted, entry) && lists.hold_in(sample) {
+                        bits::remove(&mut wanted, entry);
+                        struck = true;
                     }
-                    return;
                 }
+                if struck {
+                    group.shrink(classes, component, &mut wanted);
+                }
+                return bits::subset(&wanted, &had);
+            }
+            strike(group, (element, classes), component, &mut wanted, |source, left| {
                 for entry in bits::iter(&left.clone()) {
                     let column = indexed.facts.at(source, entry);
                     let mut within = parts.iter().map_while(|&(at, row)| Some((at, row::and(row, *column.get(at)?))));

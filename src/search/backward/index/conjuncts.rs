@@ -1,5 +1,6 @@
 //! The conditions that cubes are made of, each with a number, and their images as far as they have been asked for.
 
+use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use crate::cube::bits::{self, Bits};
@@ -34,6 +35,8 @@ pub struct Conjuncts {
     known: Vec<(Points, u32)>,
     /// A trie branches on the listed renaming, then on the image of each point of the support, and ends in a number.
     links: Vec<u32>,
+    /// By conjunct and generator of the turns, its image.
+    turned: FxHashMap<(u32, u32), u32>,
 }
 
 impl Conjunct {
@@ -77,7 +80,7 @@ impl Conjuncts {
     }
 
     pub fn bytes(&self) -> usize {
-        2 * size_of::<Conjunct>() * self.all.len() + 4 * self.links.len()
+        2 * size_of::<Conjunct>() * self.all.len() + 4 * self.links.len() + 16 * self.turned.len()
     }
 
     fn number(&mut self, conjunct: Conjunct) -> u32 {
@@ -135,6 +138,16 @@ impl Conjuncts {
         if element == Element::IDENTITY {
             return term.number;
         }
-        self.number(self.get(term.number).image(&group.chain(element)))
+        let Some(&turn) = group.turns.iter().rfind(|&&turn| turn <= listed as usize) else {
+            return self.number(self.get(term.number).image(&group.chain(element)));
+        };
+        // Many turns give one image, so each is made from the one before, and no step is taken twice.
+        let step = (self.image(group, term, &Element { listed: listed - turn as u32, ..element }), turn as u32);
+        self.turned.get(&step).copied().unwrap_or_else(|| {
+            let image = self.get(step.0).image(&group.chain(Element { listed: step.1, ..Element::IDENTITY }));
+            let number = self.number(image);
+            self.turned.insert(step, number);
+            number
+        })
     }
 }

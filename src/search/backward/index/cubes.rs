@@ -1,6 +1,7 @@
 //! The index of cubes: one row of bits for each table entry, marking the cubes that leave it out.
 //!
-//! It finds, a block of cubes at a time, those that may contain or cut another. It errs only by finding too many.
+//! It finds, a block of cubes at a time, those that may contain or cut another. It errs by finding too many.
+//! Of a long set it looks at only some entries, so it may also miss a cut that would take little of that set.
 //! It sees only orbits under the matched factor, so one query serves for every permutation of the points.
 
 use std::mem::Discriminant;
@@ -17,6 +18,7 @@ use crate::cube::{Cube, Opt, Space};
 use crate::program::Component;
 use crate::search::sampling::Sample;
 use crate::search::symmetry::{Group, Reader};
+use crate::search::tuning::LONG_SET;
 
 /// The rows of a shelf, from its first: the cubes on it, those that accept a stale message, then one for each entry or letter.
 const STALE: usize = 1;
@@ -38,9 +40,11 @@ pub struct Index<'a> {
     group: &'a Group,
     /// The first row of each shelf, by its topic and by whether its conjuncts can be cut.
     shelves: IndexMap<(Topic, bool), SmallVec<[usize; MOST_SHELVES]>, FxBuildHasher>,
-    /// The rows of each block. Row 0 has the slots in use.
-    blocks: Vec<Vec<Row>>,
+    /// Each row has a part for each block of slots, and they lie side by side. Row 0 has the slots in use.
+    parts: Vec<Row>,
     row_count: usize,
+    /// How many blocks there is room for.
+    width: usize,
     /// The cube in each slot. Slots are reused, so that blocks stay few.
     cubes: Vec<u32>,
     free: Vec<usize>,
@@ -57,6 +61,15 @@ struct Term {
     sets: Range<usize>,
 }
 
+/// What is known of the cubes of one block, part of the way through a query.
+#[derive(Debug)]
+struct Block {
+    number: usize,
+    /// Those that may contain or cut it, and those that it sticks out of in one place.
+    useful: Row,
+    once: Row,
+}
+
 /// The memory that a query works in.
 #[derive(Debug, Default)]
 pub struct Query {
@@ -66,6 +79,7 @@ pub struct Query {
     /// Its sets, for each term in turn.
     chosen: Vec<Range<usize>>,
     terms: Vec<Term>,
+    blocks: Vec<Block>,
     /// The cubes that may contain it, or hold it.
     pub found: Vec<u32>,
     /// The others that may cut it.
@@ -84,7 +98,16 @@ impl Query {
 
     fn add_set(&mut self, topic: Topic, set: &[u64]) {
         let from = self.entries.len();
-        bits::iter(set).for_each(|entry| self.entries.push(ENTRIES + entry));
+        if set.len() >= LONG_SET && set.iter().filter(|&&word| word != 0).count() >= LONG_SET {
+            // One entry of each word, from a different part of each.
+            let one = |(at, word): (usize, &u64)| {
+                let turn = 23 * at as u32 % 64;
+                bits::ones(word.rotate_right(turn)).next().map(|bit| ENTRIES + 64 * at + (bit + turn as usize) % 64)
+            };
+            self.entries.extend(set.iter().enumerate().filter_map(one));
+        } else {
+            bits::iter(set).for_each(|entry| self.entries.push(ENTRIES + entry));
+        }
         self.sets.push((topic, from..self.entries.len()));
     }
 }
@@ -100,8 +123,28 @@ fn at_or_below(holder: Holder) -> impl Iterator<Item = Holder> {
 
 impl<'a> Index<'a> {
     pub fn new(space: &'a Space, group: &'a Group) -> Index<'a> {
-        let (shelves, blocks, cubes, free) = Default::default();
-        Index { space, group, shelves, blocks, row_count: 1, cubes, free }
+        let (shelves, cubes, free) = Default::default();
+        Index { space, group, shelves, parts: vec![Row::default()], row_count: 1, width: 1, cubes, free }
+    }
+
+    #[inline]
+    fn part(&self, row: usize, block: usize) -> Row {
+        self.parts[row * self.width + block]
+    }
+
+    /// The slots in use, for each block that has had any.
+    fn used(&self) -> &[Row] {
+        &self.parts[..self.cubes.len().div_ceil(row::BITS)]
+    }
+
+    fn make_room(&mut self, slot: usize) {
+        if slot / row::BITS == self.width {
+            let more = self.width.div_ceil(2);
+            let padded = |row| <[Row]>::iter(row).copied().chain(std::iter::repeat_n(Row::default(), more));
+            self.parts = self.parts.chunks(self.width).flat_map(padded).collect();
+            self.width += more;
+        }
+        self.parts.resize(self.row_count * self.width, Row::default());
     }
 
     /// Visits each row that has a bit for `cube`.
@@ -133,9 +176,8 @@ impl<'a> Index<'a> {
             let left_out = bits::iter(all).filter(|&entry| !bits::contains(set, entry)).map(|entry| ENTRIES + entry);
             rows.extend(left_out.chain([0]).chain(stale.then_some(STALE)).map(|row| first + row));
         }
-        self.blocks.resize(self.blocks.len().max(slot / row::BITS + 1), Vec::new());
-        self.blocks.iter_mut().for_each(|block| block.resize(self.row_count, Row::default()));
-        rows.into_iter().for_each(|row| visit(&mut self.blocks[slot / row::BITS][row], slot % row::BITS));
+        self.make_room(slot);
+        rows.into_iter().for_each(|row| visit(&mut self.parts[row * self.width + slot / row::BITS], slot % row::BITS));
     }
 
     /// Adds `cube` under the number `id`, and returns its slot.
@@ -196,7 +238,7 @@ impl<'a> Index<'a> {
     pub fn near(&self, cube: &Cube, listed: usize, query: &mut Query) {
         query.clear();
         self.describe(cube, listed, query);
-        let Query { sets, entries, chosen, terms, found, cutting } = query;
+        let Query { sets, entries, chosen, terms, blocks, found, cutting } = query;
         for (&(topic, cuttable), shelves) in &self.shelves {
             let (from, mut narrowed) = (chosen.len(), 0);
             let kind = match topic {
@@ -215,29 +257,42 @@ impl<'a> Index<'a> {
             let whole = kind.is_some_and(|kind| narrowed < self.group.orbits.peers(&kind).len());
             terms.extend(shelves.iter().map(|&shelf| Term { shelf, cuttable, whole, sets: from..chosen.len() }));
         }
-        for (block, rows) in self.blocks.iter().enumerate() {
-            let (mut useful, mut once) = (rows[0], Row::default());
-            for term in terms.iter() {
-                let (mut sticking, rows) = (and(useful, rows[term.shelf]), &rows[term.shelf..]);
+        blocks.clear();
+        blocks.extend(self.used().iter().zip(0..).map(|(&useful, number)| Block {
+            number,
+            useful,
+            once: Row::default(),
+        }));
+        // One term at a time, so that its rows stay in the cache. Short ones come first, as they rule out most at least cost.
+        let size = |term: &Term| chosen[term.sets.clone()].iter().map(Range::len).sum::<usize>();
+        let is_long = |term: &&Term| size(term) > 16;
+        for term in terms.iter().filter(|term| !is_long(term)).chain(terms.iter().filter(is_long)) {
+            for Block { number, useful, once } in blocks.iter_mut() {
+                let mut sticking = and(*useful, self.part(term.shelf, *number));
                 if row::is_empty(sticking) {
                     continue;
                 }
-                let mut apart = if term.whole { Row::default() } else { without(sticking, rows[STALE]) };
+                let rows = &self.parts[term.shelf * self.width + *number..];
+                let mut apart = if term.whole { Row::default() } else { without(sticking, rows[STALE * self.width]) };
                 for set in &chosen[term.sets.clone()] {
                     let mut outside = Row::default();
-                    for some in entries[set.clone()].chunks(32) {
-                        some.iter().for_each(|&row| (outside, apart) = (or(outside, rows[row]), and(apart, rows[row])));
+                    for some in entries[set.clone()].chunks(16) {
+                        for row in some.iter().map(|row| rows[row * self.width]) {
+                            (outside, apart) = (or(outside, row), and(apart, row));
+                        }
                         if row::is_empty(or(without(sticking, outside), apart)) {
                             break;
                         }
                     }
                     sticking = and(sticking, outside);
                 }
-                useful = without(useful, if term.cuttable { and(sticking, or(once, apart)) } else { sticking });
-                once = or(once, sticking);
+                *useful = without(*useful, if term.cuttable { and(sticking, or(*once, apart)) } else { sticking });
+                *once = or(*once, sticking);
             }
-            self.list(block, without(useful, once), found);
-            self.list(block, and(useful, once), cutting);
+        }
+        for &Block { number, useful, once } in blocks.iter() {
+            self.list(number, without(useful, once), found);
+            self.list(number, and(useful, once), cutting);
         }
     }
 
@@ -248,7 +303,7 @@ impl<'a> Index<'a> {
         let holders = |reader| space.holders().filter(move |&holder| orbits.reader(renaming.holder(holder)) == reader);
         query.clear();
         let Query { entries, found, .. } = query;
-        let mut insides: SmallVec<[Row; 8]> = self.blocks.iter().map(|rows| rows[0]).collect();
+        let mut insides: SmallVec<[Row; 8]> = SmallVec::from_slice(self.used());
         for (&(topic, _), shelves) in &self.shelves {
             let mut stale = false;
             entries.clear();
@@ -280,10 +335,11 @@ impl<'a> Index<'a> {
                     }
                 }
             }
-            for (inside, rows) in insides.iter_mut().zip(&self.blocks) {
-                for rows in shelves.iter().map(|&shelf| &rows[shelf..]) {
-                    let strict = if stale { without(rows[0], rows[STALE]) } else { rows[0] };
-                    *inside = without(*inside, entries.iter().fold(strict, |all, &row| and(all, rows[row])));
+            for &shelf in shelves {
+                for (block, inside) in insides.iter_mut().enumerate() {
+                    let part = |row| self.part(shelf + row, block);
+                    let strict = if stale { without(part(0), part(STALE)) } else { part(0) };
+                    *inside = without(*inside, entries.iter().fold(strict, |all, &row| and(all, part(row))));
                 }
             }
         }

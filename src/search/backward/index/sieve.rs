@@ -14,6 +14,7 @@ use super::twins::Twins;
 use crate::certificate::Writer;
 use crate::cube::Space;
 use crate::cube::bits::{self, Bits};
+use crate::program::Component;
 use crate::search::sampling::Sample;
 use crate::search::symmetry::points::{self, Points};
 use crate::search::symmetry::{Element, Group};
@@ -33,6 +34,8 @@ struct Column {
     samples: usize,
     /// How many samples were tested one by one, for want of the column.
     tested: usize,
+    /// Of a set: [`entries_to_unite`], once it has been asked for.
+    entries: Option<usize>,
 }
 
 #[derive(Debug, Default)]
@@ -112,6 +115,11 @@ impl Column {
         let words = &mut self.rows.as_flattened_mut()[from..width];
         words.fill(0);
         match conjunct {
+            Conjunct::Set(component, set) if entries_to_unite(space, *component, set) > row::BITS => {
+                let inside = |&(_, &entry): &(usize, &u32)| bits::contains(set, entry as usize);
+                let later = facts.entries(*component)[64 * from..].iter().enumerate();
+                later.filter(inside).for_each(|(sample, _)| bits::insert(words, sample));
+            }
             Conjunct::Set(component, set) if 2 * bits::count(set) > space.size(*component) => {
                 let mut rest = Bits::from_slice(space.full(*component));
                 bits::subtract(&mut rest, set);
@@ -131,6 +139,12 @@ impl Column {
         self.confirmed.resize(if self.long { rows } else { 0 }, Row::default());
         (more * size_of::<Row>()) << u8::from(self.long)
     }
+}
+
+/// How many columns of facts make that of `set`. With more than a row has bits, going through the samples is quicker.
+fn entries_to_unite(space: &Space, component: Component, set: &[u64]) -> usize {
+    let inside = bits::count(set);
+    inside.min(space.size(component) - inside)
 }
 
 impl LongLists<'_> {
@@ -237,7 +251,8 @@ impl Sieve<'_> {
             && let Conjunct::Set(component, set) = cache.conjuncts.get(number)
             && !facts.entries(*component).is_empty()
         {
-            let entries = bits::count(set).min(self.space.size(*component) - bits::count(set));
+            let entries =
+                row::BITS.min(*column.entries.get_or_insert_with(|| entries_to_unite(self.space, *component, set)));
             let price = (entries + 4) * (facts.count - column.samples) / row::BITS;
             let cheap = self.parts[from.clone()].iter().all(|(_, row)| {
                 column.tested += bits::count(row);

@@ -1,15 +1,16 @@
 //! The indices, against looking at every image of every sample and cube.
 
-use super::{Columns, Facts, Hit, Indexed};
+use super::{Columns, Facts, Hit, Indexed, row};
 use crate::certificate::Writer;
 use crate::cube::{Candidate, Cube, List, Memory, Opt, Space, bits, covered};
 use crate::limits::Budget;
 use crate::program::{Loc, Model, Property, Tid};
 use crate::search::backward::pool::{Covering, Pool};
-use crate::search::backward::tests::{MCS, TICKET, compile};
+use crate::search::backward::tests::{MCS, TICKET, compile, with_problem};
 use crate::search::sampling::{Rules, Sampler, Stepper, closure};
 use crate::search::symmetry::Group;
 use crate::search::symmetry::points;
+use crate::search::tuning::LONG_SET;
 use crate::tables::{Strides, Tables, ValueId};
 use crate::testing::seeds;
 
@@ -128,4 +129,28 @@ fn the_indices_agree_with_looking_at_every_sample_and_cube() {
         }
         assert!(counts.iter().all(|&count| count > 0), "seed {seed}: {counts:?}");
     }
+}
+
+#[test]
+fn a_cube_that_contains_a_long_set_is_found_among_several_blocks() {
+    with_problem(
+        "shared x = 0; thread A { loop { r := x; n := (n + 1) % 4000; assert r + n >= 0; } }",
+        |problem, _| {
+            let (space, mut random) = (problem.space, fastrand::Rng::with_seed(0));
+            let (mut pool, mut covering) = (Pool::new(space, &problem.group), Covering::default());
+            let mut half = |cube: &Cube| {
+                let set = Vec::from_iter(cube.set(space, Tid(0)).iter().map(|_| random.u64(..)));
+                cube.split(space, Tid(0).into(), &set).0
+            };
+            assert!(space.full(Tid(0)).len() > LONG_SET);
+            let needs = Vec::from_iter((0..3 * row::BITS).map(|_| pool.add(half(space.whole()))));
+            for need in needs.into_iter().step_by(29) {
+                let part = half(&pool.member(need.cube).cube);
+                assert!(pool.cover_by(&mut part.clone(), |cube| cube == need.cube, &mut covering));
+                assert_eq!(covering.used, [need]);
+                pool.kill(need.cube);
+                assert!(!pool.cover_by(&mut part.clone(), |cube| cube == need.cube, &mut covering));
+            }
+        },
+    );
 }

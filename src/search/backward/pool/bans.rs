@@ -22,8 +22,9 @@ pub struct Bans {
 }
 
 impl Bans {
+    /// With turns there is no bound: a counter that wraps is safe only by a count of all the threads.
     pub fn new(group: &Group) -> Bans {
-        Bans::of_width(group, FIRST_WIDTH)
+        if group.turns.is_empty() { Bans::of_width(group, FIRST_WIDTH) } else { Bans::default() }
     }
 
     /// A group with hardly more points than that gets no bound.

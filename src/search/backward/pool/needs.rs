@@ -25,6 +25,13 @@ impl Needs {
         self.cubes.push(cube);
     }
 
+    /// Takes on `need`, whether or not any cover calls for it.
+    pub fn note(&mut self, pool: &Pool, need: Option<Need>) {
+        if let Some(need) = need.filter(|need| !self.taken.contains(need)) {
+            self.push(pool, need);
+        }
+    }
+
     /// Whether they cover `cube`, which is left as the part that they could not cut away.
     pub fn cover(&self, space: &Space, cube: &mut Cube) -> bool {
         covered(space, cube, &self.candidates, |_| {})
