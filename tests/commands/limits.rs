@@ -9,7 +9,7 @@ use serde_json::json;
 use crate::{Desk, SAFE};
 
 /// Far too hard to finish.
-const ENDLESS: &str = "check lock.sra -D N=8 --cert old.cert";
+const ENDLESS: &str = "check lock.sra -D N=8 --hangs --cert old.cert";
 
 fn desk() -> Desk {
     Desk::with(&[
