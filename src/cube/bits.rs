@@ -72,7 +72,17 @@ pub fn subtract(a: &mut [u64], b: &[u64]) {
 
 /// The members of `set`, in rising order.
 pub fn iter(set: &[u64]) -> impl Iterator<Item = usize> + '_ {
-    set.iter().enumerate().flat_map(|(index, &word)| ones(word).map(move |bit| index * 64 + bit))
+    // A `flat_map` is slower in a `for` loop, and much more to compile at each use.
+    let (mut word, mut next) = (0u64, 0);
+    std::iter::from_fn(move || {
+        while word == 0 {
+            word = *set.get(next)?;
+            next += 1;
+        }
+        let bit = word.trailing_zeros() as usize;
+        word &= word - 1;
+        Some(64 * (next - 1) + bit)
+    })
 }
 
 pub fn ones(mut word: u64) -> impl Iterator<Item = usize> {

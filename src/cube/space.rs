@@ -174,8 +174,9 @@ impl Space {
     }
 
     pub fn components(&self) -> impl DoubleEndedIterator<Item = Component> + Clone + use<> {
-        let locations = Loc::range(self.sizes.len() - self.threads).map(Component::Location);
-        Tid::range(self.threads).map(Component::Thread).chain(locations)
+        let threads = self.threads as u32;
+        (0..self.sizes.len() as u32)
+            .map(move |at| at.checked_sub(threads).map_or(Tid(at).into(), |loc| Loc(loc).into()))
     }
 
     pub fn has(&self, component: Component) -> bool {

@@ -176,7 +176,21 @@ impl Clocks {
 
     fn reads_from(&self, clock: &[u32], options: &[Opt]) -> bool {
         let Some((last, options)) = options.split_last() else { return true };
-        self.read_then(clock, options, &mut |clock| self.earliest(clock, last).next().is_some())
+        self.read_then(clock, options, &mut |clock| self.can_take(clock, last))
+    }
+
+    /// Whether `option` can read any message.
+    fn can_take(&self, clock: &[u32], option: &Opt) -> bool {
+        let messages =
+            &self.words[self.starts[option.loc.index()] as usize..self.starts[option.loc.index() + 1] as usize];
+        for (age, message) in messages.rchunks(HEAD + self.width).map(Message).enumerate() {
+            if option.accepts(message.value(), message.writer(), age == 0) {
+                return true;
+            } else if option.last || message.seen_by(clock) {
+                break;
+            }
+        }
+        false
     }
 
     /// Whether `then` holds of a clock that reading `options` leads to.

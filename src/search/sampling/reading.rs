@@ -4,7 +4,7 @@ use smallvec::SmallVec;
 
 use super::clocks::Clock;
 use super::views::{Views, join};
-use crate::certificate::Shadow;
+use crate::certificate::{Shadow, Writer};
 use crate::cube::{List, Opt, bits};
 use crate::program::Loc;
 
@@ -13,6 +13,12 @@ struct Reader {
     clock: Clock,
     /// For some locations, how many of the newest messages are still in view at most. Later entries override.
     bounds: SmallVec<[(Loc, usize); 4]>,
+}
+
+impl Reader {
+    fn bound(&self, loc: Loc) -> usize {
+        self.bounds.iter().rfind(|bound| bound.0 == loc).map_or(usize::MAX, |bound| bound.1)
+    }
 }
 
 /// The clocks with which the rest of a list has failed, from older messages. No greater clock does better.
@@ -58,9 +64,7 @@ impl Views {
                 self.is_behind(&reader.clock, shadow)
                     && self.read_then(reader, options, &mut |reader| self.is_behind(&reader.clock, shadow))
             }
-            (None, Some((last, options))) => self.read_then(reader, options, &mut |reader| {
-                self.offers(reader, last).any(|(_, letter)| bits::contains(&last.letters, letter))
-            }),
+            (None, Some((last, options))) => self.read_then(reader, options, &mut |reader| self.can_take(reader, last)),
             (None, None) => true,
         }
     }
@@ -77,11 +81,28 @@ impl Views {
 
     /// The age and letter of each message in view whose writer `option` allows, the oldest first.
     fn offers(&self, reader: &Reader, option: &Opt) -> impl Iterator<Item = (usize, usize)> {
+        let ages = (0..reader.bound(option.loc).min(self.oldest_for(&reader.clock, option.loc) + 1)).rev();
+        ages.filter_map(move |age| Some((age, self.letter(option, age)?)))
+    }
+
+    /// Whether `option` can read any message. Newer ones are tried first, which mostly saves finding the oldest.
+    fn can_take(&self, reader: &Reader, option: &Opt) -> bool {
+        for age in 0..reader.bound(option.loc) {
+            if self.letter(option, age).is_some_and(|letter| bits::contains(&option.letters, letter)) {
+                return true;
+            } else if self.is_oldest_for(&reader.clock, option.loc, age) {
+                break;
+            }
+        }
+        false
+    }
+
+    /// The letter of a message, if `option` allows its writer.
+    #[inline]
+    fn letter(&self, option: &Opt, age: usize) -> Option<usize> {
         let (loc, values) = (option.loc, 64 * (option.letters.len() / 3));
-        let bound = reader.bounds.iter().rfind(|bound| bound.0 == loc).map_or(usize::MAX, |bound| bound.1);
-        let ages = (0..bound.min(self.oldest_for(&reader.clock, loc) + 1)).rev();
-        ages.filter(move |&age| option.allows(self.writer(loc, age)))
-            .map(move |age| (age, self.kind(loc, age) as usize * values + self.value(loc, age).index()))
+        let allowed = option.writer == Writer::Any || option.writer == self.writer(loc, age);
+        allowed.then(|| self.kind(loc, age) as usize * values + self.value(loc, age).index())
     }
 
     /// Whether `then` holds after `option` has read the message of age `age`.

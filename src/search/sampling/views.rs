@@ -181,6 +181,12 @@ impl Views {
         self.newest_that(loc, |message| self.covers(clock, message))
     }
 
+    /// Whether that is `age`, if it is none of the newer ones.
+    #[inline]
+    pub fn is_oldest_for(&self, clock: &[u32], loc: Loc, age: usize) -> bool {
+        age + 1 >= self.count(loc) || self.covers(clock, &self.words[self.offset(loc, age)..][..self.size()])
+    }
+
     #[inline]
     fn covers(&self, clock: &[u32], message: &[u32]) -> bool {
         message[HEAD + self.width..].iter().zip(clock).any(|(first, seen)| first <= seen)
