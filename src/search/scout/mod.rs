@@ -3,7 +3,7 @@
 //! Samples stay near the start, and a proof reaches a deep bug only cube by cube. So the scout makes whole runs, each to
 //! a plan of its own, and now and then gives the exhaustive forward search a try.
 //!
-//! Invariant: it goes by counted work, and has its own tables and random numbers. So it changes no proof.
+//! Invariant: it goes by counted work, and has its own tables and random numbers. So its turns change no proof.
 
 mod barring;
 mod faults;
