@@ -1,16 +1,10 @@
-//! The C, C++ and Rust programs. No row may get a wrong verdict.
-//!
-//! The table has instances that are meant to be too large, so most rows are skipped if they take longer than
-//! `SRACERT_SECONDS`. The locks that run for ever must be proved, and Coq replays each.
+//! The C, C++ and Rust programs. Each row must get its verdict, and Coq replays each lock that runs for ever.
 
 use std::path::Path;
 
-use crate::support::{Expectation, brief, defines, record, table};
+use crate::support::{Expectation, defines, record, table};
 use crate::{LIMIT, SAMPLE, Tally, expected_only};
 
-const SECONDS: u32 = 4;
-/// A build of Rust gets this much on top.
-const BUILD_SECONDS: u32 = 8;
 const ENDLESS: &str = "N=2 ROUNDS=0";
 const LOCKS: [&str; 6] = ["/tas.c", "/mcs.c", "/rwlock.c", "/futex_mutex.c", "/spin_mutex.rs", "/rwlock.rs"];
 /// It updates one word with two sizes, which is refused unless this is given.
@@ -18,20 +12,14 @@ const MIXED: (&str, &str) = ("libraries/ck/ticket.c", "--mixed-size widen");
 
 pub fn expected(tally: &mut Tally) {
     let folder = tally.shared.join("source");
-    let seconds = std::env::var("SRACERT_SECONDS").map_or(SECONDS, |seconds| seconds.parse().expect("a count"));
     for row in table(&folder.join("expected.tsv")) {
         let (name, file, defines) = (&row["file"], folder.join(&row["file"]), defines(&row));
-        let required = row["defines"] == ENDLESS && LOCKS.iter().any(|lock| name.ends_with(lock));
-        let timeout = format!("--timeout {}", seconds + if name.ends_with(".rs") { BUILD_SECONDS } else { 0 });
-        let (limit, widen) = (if required { LIMIT } else { &timeout }, if name == MIXED.0 { MIXED.1 } else { "" });
+        let endless = row["defines"] == ENDLESS && LOCKS.iter().any(|lock| name.ends_with(lock));
+        let widen = if name == MIXED.0 { MIXED.1 } else { "" };
         let (case, answer) =
-            (format!("{name} {defines}"), tally.check(&file, &format!("{defines} {limit} {widen}"), None));
-        if answer["cause"] == "time" && !required {
-            tally.skip(&case, &brief(&answer));
-            continue;
-        }
+            (format!("{name} {defines}"), tally.check(&file, &format!("{defines} {LIMIT} {widen}"), None));
         let result = Expectation::new(&defines, &row["c11"]).judge(&answer).and_then(|()| {
-            let replay = required || tally.replay_all || tally.certificates.is_multiple_of(SAMPLE);
+            let replay = endless || tally.replay_all || tally.certificates.is_multiple_of(SAMPLE);
             tally.certificates += 1;
             tally.replayed += usize::from(replay);
             let certificate = Path::new(answer["certificate"].as_str().ok_or("no certificate was written")?);
