@@ -47,7 +47,7 @@ pub const MOST_FACETS: usize = 8;
 
 // Blurring
 
-/// Locations are blurred only in tables with so many edges. Fewer are quick to prove, and more are dear to try.
+/// Locations are blurred only in tables with so many edges. Fewer are quick to prove. The end bounds all tries together.
 pub const BLUR_EDGES: Range<usize> = 400..200_000;
 /// How many orbits of locations are tried, and the work of the runs that may show one to matter: a few milliseconds.
 pub const MOST_BLURS: usize = 8;

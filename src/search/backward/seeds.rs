@@ -53,7 +53,7 @@ fn blurred(problem: &Problem, rules: Rules) -> Result<Option<Blurred>, Limit> {
     }
     let Some(blurrer) = Blurrer::new(strides, tables, budget)? else { return Ok(None) };
     let (mut locs, mut best) = (Vec::new(), None);
-    for orbit in candidates(problem).into_iter().take(MOST_BLURS) {
+    for orbit in candidates(problem).into_iter().take(MOST_BLURS.min(BLUR_EDGES.end / edges)) {
         let more = [&locs[..], &orbit].concat();
         let Some(blurred) = blurrer.blur(&more)? else { continue };
         let strides = Strides::new(&blurred.reduced.program, strides.model, &blurred.reduced.property, budget)?;

@@ -103,15 +103,24 @@ fn merge(steps: &[Steps], guessing: impl Iterator<Item = usize>, may_merge: impl
         for &(label, first) in &steps[a] {
             let later = &steps[b][steps[b].partition_point(|step| step.0 < label)..];
             for &(_, second) in later.iter().take_while(|step| step.0 == label) {
-                let (kept, gone) = (leaders[first as usize], leaders[second as usize]);
+                let (kept, gone) = (leader(&mut leaders, first), leader(&mut leaders, second));
                 if kept != gone && met.insert((first, second)) && may_merge(first as usize, second as usize) {
-                    leaders.iter_mut().filter(|leader| **leader == gone).for_each(|leader| *leader = kept);
+                    leaders[gone as usize] = kept;
                     open.push((first as usize, second as usize));
                 }
             }
         }
     }
-    leaders
+    (0..steps.len() as u32).map(|state| leader(&mut leaders, state)).collect()
+}
+
+/// Follows `leaders` from `state` to one that leads itself, and halves the way for next time.
+fn leader(leaders: &mut [u32], mut state: u32) -> u32 {
+    while leaders[state as usize] != state {
+        leaders[state as usize] = leaders[leaders[state as usize] as usize];
+        state = leaders[state as usize];
+    }
+    state
 }
 
 impl Blurred {
