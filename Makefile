@@ -28,11 +28,14 @@ demo: coq clang release
 	$(RELEASE) verify $(TARGET)/qspinlock.cert --source examples/c11/qspinlock.sra
 	$(RELEASE) check examples/c/ttas.c -D ROUNDS=0 -D BUG=2; test $$? = 1
 
-test: coq clang lint rust-tests verify
+# The unit tests take longest to compile, on one core. The lints have a folder of their own, and use the time that is left over.
+test: coq clang
+	+@nice -n 19 $(MAKE) --no-print-directory lint & lints=$$!; \
+	  $(MAKE) --no-print-directory rust-tests verify; status=$$?; wait $$lints && exit $$status
 
 lint:
 	$(CARGO) fmt --check
-	$(CARGO) clippy --locked --all-targets -- -D warnings
+	$(CARGO) clippy --locked --target-dir $(TARGET)/lint --all-targets -- -D warnings
 
 rust-tests: coq clang
 	$(TEST_CACHE) $(CARGO) test --locked $(WHOLE)

@@ -49,6 +49,8 @@ pub const MOST_FACETS: usize = 8;
 
 /// Locations are blurred only in tables with so many edges. Fewer are quick to prove. The end bounds all tries together.
 pub const BLUR_EDGES: Range<usize> = 400..200_000;
+/// With this many equal threads, even small tables may take a long proof.
+pub const BLUR_POINTS: usize = 4;
 /// How many orbits of locations are tried, and the work of the runs that may show one to matter: a few milliseconds.
 pub const MOST_BLURS: usize = 8;
 pub const BLUR_WORK: usize = 300_000;

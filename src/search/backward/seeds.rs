@@ -13,7 +13,7 @@ use crate::program::{Component, Loc, Observable};
 use crate::search::quotient::{Blurred, Blurrer};
 use crate::search::sampling::{Rules, SeqCst};
 use crate::search::scout::Scout;
-use crate::search::tuning::{BLUR_EDGES, BLUR_WORK, MOST_BLURS, MOST_IMAGES, MOST_SEEDS};
+use crate::search::tuning::{BLUR_EDGES, BLUR_POINTS, BLUR_WORK, MOST_BLURS, MOST_IMAGES, MOST_SEEDS};
 use crate::search::{Options, Unknown};
 use crate::tables::{Strides, Tables, ValueId};
 
@@ -48,12 +48,13 @@ fn blurred(problem: &Problem, rules: Rules) -> Result<Option<Blurred>, Limit> {
     let edges: usize = tables.automata.iter().flat_map(|automaton| &automaton.edges).map(Vec::len).sum();
     // These depend on every access.
     let exacting = strides.property.hangs || strides.property.write_races || rules == Rules::Views(SeqCst::Tracked);
-    if exacting || strides.model.interleaves() || !options.widen || !BLUR_EDGES.contains(&edges) {
+    let is_quick = edges < BLUR_EDGES.start && problem.group.points() < BLUR_POINTS;
+    if exacting || strides.model.interleaves() || !options.widen || is_quick || edges >= BLUR_EDGES.end {
         return Ok(None);
     }
     let Some(blurrer) = Blurrer::new(strides, tables, budget)? else { return Ok(None) };
     let (mut locs, mut best) = (Vec::new(), None);
-    for orbit in candidates(problem).into_iter().take(MOST_BLURS.min(BLUR_EDGES.end / edges)) {
+    for orbit in candidates(problem).into_iter().take(MOST_BLURS.min(BLUR_EDGES.end / edges.max(1))) {
         let more = [&locs[..], &orbit].concat();
         let Some(blurred) = blurrer.blur(&more)? else { continue };
         let strides = Strides::new(&blurred.reduced.program, strides.model, &blurred.reduced.property, budget)?;
