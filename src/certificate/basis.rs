@@ -53,6 +53,13 @@ impl Set {
         Set(words)
     }
 
+    /// Coq holds a set as a trie on the lowest bit of an entry first. These are a table's entries, from leaf to leaf.
+    pub fn leaves(entries: usize) -> Vec<u32> {
+        let mut leaves = Vec::from_iter(0..entries as u32);
+        leaves.sort_unstable_by_key(|entry| entry.reverse_bits());
+        leaves
+    }
+
     pub fn words(&self) -> &[u64] {
         &self.0
     }

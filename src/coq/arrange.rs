@@ -2,9 +2,12 @@
 //!
 //! The tries of `coq/Check/Data/Sets.v` branch on the lowest bit of an index first, so a range of n indices takes n
 //! nodes. With each table sorted along the leaves of its trie, a range of values or states takes about log n.
+//! A table that the search has already laid out better than that stays as it is.
 //!
 //! Invariant: only entries within a table move, and they move wherever they are named. So the result is valid exactly if
 //! the basis is. No theorem rests on that, as Coq checks whatever it is given.
+
+use std::collections::BTreeMap;
 
 use crate::certificate::{Basis, Cube, Evidence, Exit, Opt, Rank, Set, Tree};
 use crate::program::Component;
@@ -16,7 +19,7 @@ const SPARE_WORDS: usize = 1 << 16;
 
 /// The same evidence, with its tables in the order that suits Coq, or `None` if it is best left as it is.
 pub fn arranged(evidence: &Evidence) -> Option<Evidence> {
-    let order = match evidence {
+    let mut order = match evidence {
         Evidence::Basis(basis) => Order::of(basis),
         Evidence::Ranked(ranked) => Order::of(&ranked.basis),
         Evidence::Witness(_) | Evidence::Lasso(_) => return None,
@@ -30,6 +33,7 @@ pub fn arranged(evidence: &Evidence) -> Option<Evidence> {
     if most_words > MOST_GROWTH * words + SPARE_WORDS {
         return None;
     }
+    order.keep_better(&mut evidence);
     each_set(&mut evidence, &mut |owner, set| *set = moved_set(order.of_table(owner), set));
     match &mut evidence {
         Evidence::Basis(basis) => order.move_entries(basis),
@@ -57,6 +61,29 @@ impl Order {
         match owner {
             Component::Thread(thread) => row(&self.states, thread.index()),
             Component::Location(loc) => row(&self.values, loc.index()),
+        }
+    }
+
+    /// Leaves each table as it is whose sets would be broken into more runs of leaves.
+    fn keep_better(&mut self, evidence: &mut Evidence) {
+        let mut tables = BTreeMap::new();
+        each_set(evidence, &mut |owner, set| {
+            let (sequences, runs) = tables.entry(owner).or_insert_with(|| {
+                let to = self.of_table(owner);
+                let mut sorted = Vec::from_iter(0..to.len() as u32);
+                permute(to, &mut sorted);
+                let given = Set::leaves(to.len());
+                ([Vec::from_iter(given.iter().map(|&leaf| sorted[leaf as usize])), given], [0, 0])
+            });
+            for (entries, runs) in sequences.iter().zip(runs) {
+                *runs += entries.chunk_by(|&a, &b| set.contains(a as usize) == set.contains(b as usize)).count();
+            }
+        });
+        for (owner, _) in tables.into_iter().filter(|(_, (_, [sorted, given]))| given < sorted) {
+            match owner {
+                Component::Thread(thread) => self.states[thread.index()].sort_unstable(),
+                Component::Location(loc) => self.values[loc.index()].sort_unstable(),
+            }
         }
     }
 
@@ -90,11 +117,9 @@ impl Order {
 
 /// The indices that put the least entry of `table` in the first leaf, the next in the second, and so on.
 fn along_leaves<T: Ord>(table: &[T]) -> Vec<u32> {
-    let mut leaves = Vec::from_iter(0..table.len() as u32);
-    let (mut sorted, mut to) = (leaves.clone(), leaves.clone());
-    leaves.sort_unstable_by_key(|index| index.reverse_bits());
+    let (mut sorted, mut to) = (Vec::from_iter(0..table.len() as u32), vec![0; table.len()]);
     sorted.sort_by_key(|&entry| &table[entry as usize]);
-    sorted.into_iter().zip(leaves).for_each(|(entry, leaf)| to[entry as usize] = leaf);
+    sorted.into_iter().zip(Set::leaves(table.len())).for_each(|(entry, leaf)| to[entry as usize] = leaf);
     to
 }
 

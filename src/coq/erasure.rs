@@ -46,7 +46,9 @@ impl Wrapping {
             let definitions = Bytes::define(&name, "an_erasure", write).text;
             let program = wrappings.last().map_or(program, |last| &last.program);
             wrappings.push(Wrapping::new(&proof.claim, stage.how, definitions, [&name, program, property]));
-            current = Cow::Owned(erase(&current, &reach, &Runs::new(&stage.locs), stage.how));
+            if index + 1 < proof.erased().len() {
+                current = Cow::Owned(erase(&current, &reach, &Runs::new(&stage.locs), stage.how));
+            }
         }
         wrappings
     }

@@ -39,6 +39,14 @@ fn a_range_of_values_becomes_a_subtree_and_bits_past_the_end_stay() {
 }
 
 #[test]
+fn a_table_whose_sets_are_subtrees_already_stays_as_it_is() {
+    let evidence = with_values(8, [Set::from_words(vec![0x55])].into_iter());
+    let Some(Evidence::Basis(basis)) = arranged(&evidence) else { panic!("it has no long table") };
+    assert_eq!(basis.values[0], [7, 6, 5, 4, 3, 2, 1, 0].map(Some));
+    assert_eq!(basis.cubes[0].cube.latest[0].1.words(), [0x55]);
+}
+
+#[test]
 fn many_short_masks_of_a_long_table_stay_short() {
     assert_eq!(arranged(&with_values(64_000, std::iter::repeat_n(Set::from_words(vec![1]), 100))), None);
 }

@@ -54,8 +54,7 @@ impl Quotient<'_> {
         Ok(Some(basis))
     }
 
-    /// Coq holds a set as a trie on the lowest bit of an entry first. If the states of a class, and the classes of a
-    /// block, are neighbours there, most of each set folds away.
+    /// Makes the states of a class, and the classes of a block, neighbouring leaves. Most of each set then folds away in Coq.
     fn arrange(&self, thread: Tid, states: Table<StateId>) -> Table<StateId> {
         let (of, facets) = (&self.classes[thread.index()].of, &self.facets[thread.index()]);
         let mut alike = Vec::from_iter(states);
@@ -63,10 +62,8 @@ impl Quotient<'_> {
             let place = self.reduced.place(thread, of[state.index()]);
             (Vec::from_iter(facets.at(place.index())), place)
         });
-        let mut leaves = Vec::from_iter(0..alike.len());
-        leaves.sort_unstable_by_key(|entry| entry.reverse_bits());
         let mut arranged = alike.clone();
-        leaves.into_iter().zip(alike).for_each(|(entry, state)| arranged[entry] = state);
+        Set::leaves(alike.len()).into_iter().zip(alike).for_each(|(entry, state)| arranged[entry as usize] = state);
         arranged.into_iter().collect()
     }
 }
