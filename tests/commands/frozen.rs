@@ -1,4 +1,4 @@
-//! What is released: certificates of versions 1 and 2, one of each kind, and the definitions that their theorems use.
+//! What is released: certificates of each version, one of each kind, and the definitions that their theorems use.
 //!
 //! The files of `tests/frozen` are never regenerated or edited. The tests of `src/coq` have Coq judge them too.
 
@@ -12,7 +12,8 @@ use crate::support::repository;
 type Frozen = (&'static str, &'static str, &'static str);
 
 /// The files of each version, with a hash of them all.
-const VERSIONS: [(&[Frozen], &str); 2] = [(FIRST, "0485b313b3e4aaa6"), (SECOND, "85c5a87bd7013ed6")];
+const VERSIONS: [(&[Frozen], &str); 3] =
+    [(FIRST, "0485b313b3e4aaa6"), (SECOND, "85c5a87bd7013ed6"), (THIRD, "e866a6a7a82ae7d7")];
 
 const FIRST: &[Frozen] = &[
     ("sra-basis", "sra unreachable", "(list "),
@@ -45,6 +46,15 @@ const SECOND: &[Frozen] = &[
     ("ccv-witness", "ccv reachable", "(steps"),
     ("psi-basis", "psi unreachable", "(renaming\n"),
     ("c-source", "c11 unreachable data-races", "(format llvm)"),
+];
+
+const THIRD: &[Frozen] = &[
+    ("products", "sra unreachable", "(product "),
+    ("origins", "sra unreachable", "(origin "),
+    ("barred", "sra unreachable", "(barred "),
+    ("erased", "sra unreachable", "(erased "),
+    ("capped", "sra unreachable", "(capped ceiling "),
+    ("weakened", "c11 unreachable data-races", " store seq_cst"),
 ];
 
 fn text_of(path: &str) -> String {
@@ -81,7 +91,7 @@ fn every_frozen_certificate_is_unchanged_and_accepted() {
 
 #[test]
 fn every_frozen_source_still_compiles_to_its_program() {
-    for (name, ..) in FIRST.iter().chain(SECOND) {
+    for (name, ..) in VERSIONS.iter().flat_map(|version| version.0) {
         assert_eq!(desk_with(name).run("verify a.cert --no-coq --json", 0).record()["source"], "carried", "{name}");
     }
 }
