@@ -58,6 +58,14 @@ pub fn overlap(a: &[u64], b: &[u64]) -> bool {
     a.iter().zip(b).any(|(a, b)| a & b != 0)
 }
 
+/// Adds to `image` what `map` makes of each member of `set`. Both are sets of so many `entries`, or several end to end.
+#[inline]
+pub fn map_into(entries: usize, set: &[u64], image: &mut [u64], map: impl Fn(usize) -> usize) {
+    for (set, image) in set.chunks(width(entries)).zip(image.chunks_mut(width(entries))) {
+        iter(set).for_each(|entry| insert(image, map(entry)));
+    }
+}
+
 pub fn intersect(a: &mut [u64], b: &[u64]) {
     a.iter_mut().zip(b).for_each(|(a, b)| *a &= b);
 }

@@ -160,11 +160,8 @@ impl<M: Maps> Renaming<M> {
     /// Writes the image of `set`, a set of entries or letters of `component`, over `image`.
     pub fn set(&self, component: impl Into<Component>, set: &[u64], image: &mut [u64]) {
         let entries = self.table(component).1;
-        let width = bits::width(entries.len());
         image.fill(0);
-        for (set, image) in set.chunks(width).zip(image.chunks_mut(width)) {
-            bits::iter(set).for_each(|entry| bits::insert(image, entries[entry] as usize));
-        }
+        bits::map_into(entries.len(), set, image, |entry| entries[entry] as usize);
     }
 
     pub fn holder(&self, holder: Holder) -> Holder {

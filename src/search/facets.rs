@@ -24,6 +24,13 @@ impl Facets {
         self.0.iter().filter_map(move |blocks| blocks.get(entry).copied())
     }
 
+    /// Enlarges `set` to the least box that contains it.
+    pub fn fill(&self, set: &mut [u64]) {
+        let sides = Vec::from_iter((0..self.0.len()).map(|facet| self.holding(facet, bits::iter(set))));
+        let inside = (0..self.0.first().map_or(0, Vec::len)).filter(|&entry| self.lies_in(&sides, entry, None));
+        inside.for_each(|entry| bits::insert(set, entry));
+    }
+
     /// Cuts `allowed`, which contains `had`, down to `had` and boxes.
     pub fn shape(&self, had: &[u64], allowed: &mut [u64]) {
         let Some(size) = self.0.first().map(Vec::len) else { return };

@@ -145,6 +145,8 @@ pub const MOST_OPTIONS: usize = 32;
 /// How many widenings are compared, and how often the best is trimmed. Each costs a pass over its predecessors.
 pub const WIDENINGS: usize = 4;
 pub const TRIMS: usize = 4;
+/// So many threads with sets may grow together. With two, growing one by one finds the same.
+pub const FEWEST_TOGETHER: usize = 3;
 /// Of a set with entries in this many words, the index of cubes looks at one entry in each. An entry costs a row in every block.
 pub const LONG_SET: usize = 48;
 /// How many samples that veto a guess are added at once. With fewer, the next guess is often as wrong.
@@ -174,7 +176,7 @@ pub const MOST_PHANTOMS: usize = 2_000;
 // The scout
 
 /// The work, in units of about 10 ns, that stands for a step of a walk, and for a guess with no cubes to compare it to.
-pub const WALK_STEP_WORK: usize = 250;
+pub const WALK_STEP_WORK: usize = 100;
 pub const GUESS_WORK: usize = 25_000;
 /// Each cube that stands makes a guess this much dearer.
 pub const CUBE_WORK: usize = 100;

@@ -93,11 +93,7 @@ impl Tally {
 
     /// For a row that is believed safe, and may be out of reach.
     fn attempt(&mut self, case: &str, file: &Path, cfg: Option<&Path>, options: &str) {
-        self.attempt_within(case, file, cfg, options, HARD_LIMIT);
-    }
-
-    fn attempt_within(&mut self, case: &str, file: &Path, cfg: Option<&Path>, options: &str, limit: &str) {
-        let answer = self.check(file, &format!("{options} {limit}"), cfg);
+        let answer = self.check(file, &format!("{options} {HARD_LIMIT}"), cfg);
         if matches!(answer["cause"].as_str(), Some("time" | "memory" | "growth")) {
             self.skip(&format!("{case} {options}"), &brief(&answer));
         } else {

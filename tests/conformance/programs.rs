@@ -33,16 +33,11 @@ pub fn c11(tally: &mut Tally) {
     }
 }
 
-/// Each row must get its verdict but two, which must get no other: one takes most of a minute, and one has no answer.
 pub fn scale(tally: &mut Tally) {
     let folder = tally.shared.join("programs/scale");
     for row in table(&folder.join("expected.tsv")) {
-        let (name, file, options) = (&row["file"], folder.join(&row["file"]), options(&row));
-        match (name.as_str(), row["defines"].as_str()) {
-            ("cached-ring.sra", "C=16") => tally.attempt_within(name, &file, None, &options, "--timeout 120"),
-            ("futex-mutex.sra", "N=6") => tally.attempt_within(name, &file, None, &options, "--timeout 10"),
-            _ => _ = tally.expect(name, &file, None, &Expectation::new(&options, &row["verdict"])),
-        }
+        let expectation = Expectation::new(&options(&row), &row["verdict"]);
+        tally.expect(&row["file"], &folder.join(&row["file"]), None, &expectation);
     }
 }
 

@@ -90,16 +90,25 @@ impl Worker<'_> {
     }
 
     fn widenings(&mut self, known: Known, cube: &Cube, rest: &Cube) -> Vec<Cube> {
-        let Problem { space, options, facets, .. } = self.problem;
+        let Problem { strides, space, options, facets, places, wide, .. } = self.problem;
         // Seeded by the work, so that it does not matter which worker does it.
         let seed = FxBuildHasher.hash_one((options.seed, known.samples.facts.count, rest));
         let (mut random, mut widenings) = (fastrand::Rng::with_seed(seed), Vec::new());
-        for attempt in 0..if options.widen { WIDENINGS } else { 0 } {
+        // A hang speaks of every thread, and so does much of its proof. So that gets one more widening, the first.
+        let together = strides.property.hangs;
+        // A proof about a wide location is about registers.
+        let by_places = !together && !wide && facets.is_empty() && !places.blocks.is_empty();
+        for attempt in (usize::from(!together)..=WIDENINGS).filter(|_| options.widen) {
             // The cuts add conjuncts. That allows shorter guesses, but also more that hold by accident.
-            let mut cube = if attempt == 0 { cube.clone() } else { rest.clone() };
+            let mut cube = if attempt <= 1 { cube.clone() } else { rest.clone() };
             cube.normalise(space);
-            let widener = Widener { space, columns: &mut self.columns, samples: known.samples, facets, cube };
-            let wide = widener.widen((attempt > 1).then_some(&mut random), &widenings);
+            let mut widener = Widener { space, columns: &mut self.columns, samples: known.samples, facets, cube };
+            if by_places {
+                widener.take_whole(&places.blocks);
+            } else if attempt == 0 && !widener.grow_together(&places.shared) {
+                continue;
+            }
+            let wide = widener.widen((attempt > 2).then_some(&mut random), &widenings);
             // Over views comparisons miss more, and what the pool cut from the cube may have held a phantom.
             let fits = |wide: &Cube| wide.contains(space, rest) && known.samples.phantom_in(space, wide).is_none();
             widenings.extend(wide.filter(|wide| space.views().is_none() || fits(wide)));

@@ -8,6 +8,7 @@ mod guess;
 mod hang;
 mod index;
 mod phantom;
+mod places;
 mod pool;
 mod problem;
 mod prover;

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 
+use super::places::Places;
 use super::roots::Branch;
 use crate::certificate::{Holder, Views};
 use crate::cube::{Cube, Formulas, Memory, Merger, Space, Spins, Verdict, each_range, some_predecessors};
@@ -33,6 +34,7 @@ pub struct Problem<'p> {
     pub wide: bool,
     /// By thread, over its states, as far as there are any.
     pub facets: Vec<Facets>,
+    pub places: Places,
     pub options: &'p Options,
     pub budget: &'p Budget,
 }
@@ -84,6 +86,7 @@ impl<'p> Problem<'p> {
             growth,
             wide: tables.locs().any(|loc| space.size(loc) >= WIDE),
             facets: Vec::new(),
+            places: Places::new(strides, tables),
             options,
             budget,
         })

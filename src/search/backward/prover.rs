@@ -38,7 +38,7 @@ pub struct Prover<'p, 'a> {
     pub proved: Table<u32>,
     jobs: Vec<Job>,
     open_roots: Vec<usize>,
-    /// Open cubes, fewest options first. It may hold some that have since closed or died.
+    /// Open cubes, lightest first. It may hold some that have since closed or died.
     queue: BinaryHeap<Reverse<(usize, u32)>>,
     deaths: usize,
     pub refutations: usize,
@@ -299,7 +299,7 @@ impl<'p, 'a> Prover<'p, 'a> {
     fn enqueue(&mut self, cube: u32) {
         let member = self.pool.member(cube);
         if !member.closed {
-            self.queue.push(Reverse((member.cube.options().count(), cube)));
+            self.queue.push(Reverse((member.cube.weight(self.problem.space), cube)));
         }
     }
 

@@ -1,6 +1,7 @@
 //! The backward search on small sources: symmetry, repeatability, and each way of giving up.
 
 mod counters;
+mod places;
 mod seeds;
 
 use super::*;
@@ -30,15 +31,22 @@ fn search(text: &str, options: Options) -> Result<Answer, Unknown> {
 
 /// Runs `test` on the tables that the search settles on, with no samples but those that found them.
 pub fn with_problem<T>(text: &str, mut test: impl FnMut(&Problem, &mut Sampler) -> T) -> T {
-    let (compiled, budget, options) = (compile(text), &Budget::unlimited(), &Options::default());
+    let mut tested = None;
+    with_seeded_problem(text, 0, &mut |problem, sampler| tested = Some(test(problem, sampler)));
+    tested.unwrap()
+}
+
+fn with_seeded_problem(text: &str, seed: u64, test: &mut dyn FnMut(&Problem, &mut Sampler)) {
+    let (compiled, budget, options) = (compile(text), &Budget::unlimited(), &Options { seed, ..Options::default() });
     let property = claims::safety(&compiled, Question::default());
     let strides = &Strides::new(&compiled.program, Model::Sra, &property, budget).unwrap();
-    let aids = Aids { scout: Some(Scout::new(strides, Rules::Appending, 0, budget)), ..Aids::default() };
+    let aids = Aids { scout: Some(Scout::new(strides, Rules::Appending, seed, budget)), ..Aids::default() };
     let tested = with_aids(strides, Rules::Appending, &Options { widen: false, ..*options }, budget, aids, |prover| {
         let Problem { tables, space, growth, .. } = *prover.problem;
-        Ok(test(&Problem::new(strides, tables, space, growth, options, budget)?, prover.sampler))
+        test(&Problem::new(strides, tables, space, growth, options, budget)?, prover.sampler);
+        Ok(())
     });
-    tested.unwrap().unwrap()
+    tested.unwrap().unwrap();
 }
 
 /// The text of a certificate that the checker accepts, and the order of its group.
@@ -136,7 +144,9 @@ fn a_sample_is_found_in_a_cube_although_a_dead_need_cuts_it_out() {
 fn tables_that_walks_discover_are_as_symmetric_as_the_program() {
     // A late round finds the values that make the doomed states too many.
     let word_lock = include_str!("tests/word-lock.sra");
-    assert_eq!(with_problem(word_lock, |problem, _| problem.group.order()), 6);
+    for seed in 0..4 {
+        with_seeded_problem(word_lock, seed, &mut |problem, _| assert_eq!(problem.group.order(), 6, "seed {seed}"));
+    }
     // Walks miss some of the thirty ways to link two threads, and the scout's runs do not.
     let counted = MCS.replace("const N = 3", "const N = 6").replace("loop {", "for _ in 0..1 { FADD(total, 1);");
     let counted = format!("shared total = 0; {counted} never total > 6;");

@@ -1,12 +1,14 @@
 //! Widening: from a cube that holds no sample to a guess, as large as the samples allow.
 
+use std::cmp::Reverse;
+
 use super::index::{Columns, Indexed};
 use crate::certificate::{Holder, Writer};
 use crate::cube::bits::{self, Bits};
 use crate::cube::{Cube, Kind, List, Opt, Space};
 use crate::program::{Component, Tid};
 use crate::search::facets::Facets;
-use crate::search::tuning::MOST_OPTIONS;
+use crate::search::tuning::{FEWEST_TOGETHER, MOST_OPTIONS};
 
 pub struct Widener<'w, 'a> {
     pub space: &'a Space,
@@ -22,7 +24,7 @@ enum Part {
     List(List),
 }
 
-impl Widener<'_, '_> {
+impl<'w> Widener<'w, '_> {
     /// The guess, unless it is too long to count as one or is not worth finishing beside those `known`.
     /// With `random`, conjuncts are dropped in a random order.
     pub fn widen(mut self, random: Option<&mut fastrand::Rng>, known: &[Cube]) -> Option<Cube> {
@@ -50,6 +52,41 @@ impl Widener<'_, '_> {
         }
         self.cube.normalise(space);
         (self.cube.options().count() <= MOST_OPTIONS).then_some(self.cube)
+    }
+
+    /// Lets the threads grow together, by one of the `shared` places at a time. It says whether enough have sets to do so.
+    ///
+    /// That finds facts such as "some thread holds the lock", where growing one by one gives the first all the room.
+    pub fn grow_together(&mut self, shared: &[Vec<(Tid, usize)>]) -> bool {
+        let space = self.space;
+        let has_set = |thread: Tid| !self.cube.is_free(space, thread);
+        if Tid::range(space.threads()).filter(|&thread| has_set(thread)).count() < FEWEST_TOGETHER {
+            return false;
+        }
+        // A place where other threads stand already is least likely to be an accident.
+        let mut shared = Vec::from_iter(shared);
+        shared.sort_by_cached_key(|states| {
+            let stands = |&(thread, state): &(Tid, usize)| {
+                has_set(thread) && bits::contains(self.cube.set(space, thread), state)
+            };
+            Reverse(states.chunk_by(|a, b| a.0 == b.0).filter(|own| own.iter().any(stands)).count())
+        });
+        for states in shared {
+            self.attempt(|cube| {
+                states.iter().for_each(|&(thread, state)| bits::insert(cube.set_mut(space, thread), state));
+            });
+        }
+        self.drop_parts(&self.sets(space.threads()));
+        true
+    }
+
+    /// If it can, it takes in the whole of each of the `blocks` that it has a state of, and grows only by blocks from then on.
+    pub fn take_whole(&mut self, blocks: &'w [Facets]) {
+        let (space, mut wider) = (self.space, self.cube.clone());
+        Tid::range(space.threads()).zip(blocks).for_each(|(thread, own)| own.fill(wider.set_mut(space, thread)));
+        if wider == self.cube || self.columns.find(self.samples, &wider).is_none() {
+            (self.cube, self.facets) = (wider, blocks);
+        }
     }
 
     /// Frees each thread that it can. Where one has to stay, so do its mates.

@@ -138,9 +138,17 @@ impl Clocks {
     /// Drops the messages of `loc` that no thread can read, and any older than the `most` newest.
     /// Dropping readable messages only takes behaviours away.
     pub fn forget(&mut self, loc: Loc, most: usize) {
-        let readable = Tid::range(self.width).map(|thread| self.oldest(self.clock(thread), loc)).max().unwrap_or(0) + 1;
-        let first = self.starts[loc.index()] as usize;
-        let kept = self.starts[loc.index() + 1] as usize - readable.min(most) * (HEAD + self.width);
+        let (first, end) = (self.starts[loc.index()] as usize, self.starts[loc.index() + 1] as usize);
+        let size = HEAD + self.width;
+        // A thread can read nothing before a message that it has seen. Mostly one has seen none but the first.
+        let mut kept = end - size;
+        for clock in self.words[..self.width * self.width].chunks(self.width.max(1)) {
+            let seen = |at: usize| Message(&self.words[at..at + size]).seen_by(clock);
+            if kept > first && !(kept..end).step_by(size).any(seen) {
+                kept = (first + size..kept).step_by(size).rfind(|&at| seen(at)).unwrap_or(first);
+            }
+        }
+        let kept = kept.max(end.saturating_sub(most.saturating_mul(size)));
         if kept > first {
             self.words.drain(first..kept);
             self.starts[loc.index() + 1..].iter_mut().for_each(|start| *start -= (kept - first) as u32);

@@ -4,7 +4,7 @@
 //! finite program, since a thread alone could read any count, so it is given up when it grows large.
 //!
 //! A *doomed* state is about to fail an assertion. One that compares two of n values has up to n² of those, and no run of
-//! a safe program meets any. So where there are many they are left out, and the steps into them are escapes.
+//! a safe program meets any. So they are left out unless they are few and the values are closed, and the steps into them are escapes.
 
 use super::stepper::Stepper;
 use crate::limits::{Budget, Limit};
@@ -136,8 +136,8 @@ fn grow(stepper: &mut Stepper, aim: Aim, budget: &Budget) -> Result<(), Stop> {
                 }
             }
         }
-        // While values are still being found, the few that are doomed so far would be an uneven part of many.
-        if stepper.growth == growth && aim != Aim::States {
+        // While walks may still find values, the few that are doomed so far could be an uneven part of many.
+        if stepper.growth == growth && aim == Aim::Values {
             for (thread, doomed) in strides.program.tids().zip(&doomed).filter(|(_, all)| all.len() <= MOST_DOOMED) {
                 doomed.iter().for_each(|state| _ = stepper.enter(thread, &strides.restore(thread, state)));
             }

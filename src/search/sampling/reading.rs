@@ -4,7 +4,7 @@ use smallvec::SmallVec;
 
 use super::clocks::Clock;
 use super::views::{Views, join};
-use crate::certificate::{Shadow, Writer};
+use crate::certificate::Shadow;
 use crate::cube::{List, Opt, bits};
 use crate::program::Loc;
 
@@ -101,7 +101,7 @@ impl Views {
     #[inline]
     fn letter(&self, option: &Opt, age: usize) -> Option<usize> {
         let (loc, values) = (option.loc, 64 * (option.letters.len() / 3));
-        let allowed = option.writer == Writer::Any || option.writer == self.writer(loc, age);
+        let allowed = option.allows(self.writer(loc, age));
         allowed.then(|| self.kind(loc, age) as usize * values + self.value(loc, age).index())
     }
 

@@ -255,8 +255,19 @@ impl<'a> Stepper<'a> {
         let views = sample.memory.views();
         let stored = || views.and(self.outcomes[newest.clone()].first()?.writes.first().map(|&(loc, _)| loc));
         let loc = asked.or_else(stored);
+        // Stale messages mostly repeat a few values, and the value settles the outcomes.
+        let mut known: [_; 8] = std::array::from_fn(|_| (None, 0..0));
         for age in 0..=loc.map_or(0, |loc| sample.memory.oldest(Holder::Cur(thread), loc)) {
-            let outcomes = if age == 0 { newest.clone() } else { self.paths(sample, thread, age)?.0 };
+            let outcomes = match asked.filter(|_| age > 0).map(|loc| sample.memory.value(loc, age)) {
+                None => newest.clone(),
+                Some(value) => {
+                    let (met, outcomes) = &mut known[value.index() % 8];
+                    if met.replace(value) != Some(value) {
+                        *outcomes = self.paths(sample, thread, age)?.0;
+                    }
+                    outcomes.clone()
+                }
+            };
             for (outcome, path) in self.outcomes[outcomes].iter().zip(0..) {
                 let stale = || match views {
                     Some(views) => outcome.access(thread, asked, age).is_some_and(|access| views.allows_stale(access)),

@@ -1,14 +1,15 @@
-//! The samples' machine over views, in step with the plainest one.
+//! The samples' machines, against plainer ones.
 
 use std::collections::BTreeSet;
 
+use super::clocks::Clocks;
 use super::{Rules, SeqCst, Stepper};
 use crate::cube::tests::over_views::Stage;
 use crate::cube::tests::views::Viewed;
 use crate::cube::{List, bits};
 use crate::limits::Budget;
-use crate::program::{Model, Property, Tid};
-use crate::tables::Strides;
+use crate::program::{Loc, Model, Property, Tid};
+use crate::tables::{Strides, ValueId};
 use crate::testing::seeds;
 
 #[test]
@@ -70,4 +71,22 @@ fn samples_take_the_steps_and_have_the_lists_of_the_machine() {
         }
     }
     assert!(counts.iter().all(|&count| count > 200), "{counts:?}");
+}
+
+#[test]
+fn forgetting_keeps_just_the_messages_that_someone_can_read() {
+    let (mut random, mut clocks) = (fastrand::Rng::with_seed(0), Clocks::new(3, &[ValueId(0); 2], false));
+    for value in (1..2_000).map(ValueId) {
+        let (thread, loc, most) = (Tid(random.u32(..3)), Loc(random.u32(..2)), random.usize(1..20));
+        let oldest = |clocks: &Clocks| Vec::from_iter(Tid::range(3).map(|t| clocks.oldest(clocks.clock(t), loc)));
+        if random.bool() {
+            clocks.read(thread, loc, random.usize(..=oldest(&clocks)[thread.index()]));
+            continue;
+        }
+        clocks.write(thread, loc, value);
+        let expected = Vec::from_iter(oldest(&clocks).into_iter().map(|age| age.min(most - 1)));
+        clocks.forget(loc, most);
+        assert_eq!(oldest(&clocks), expected);
+        assert_eq!(expected.into_iter().max(), Some(clocks.oldest(&[0; 3], loc)));
+    }
 }

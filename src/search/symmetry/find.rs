@@ -11,6 +11,11 @@ use crate::tables::Tables;
 
 impl Group {
     pub fn find(tables: &Tables, space: &Space, budget: &Budget) -> Result<Group, Limit> {
+        Group::find_within(MOST_SWAP_WORDS, tables, space, budget)
+    }
+
+    /// The same, with so many words for the transpositions.
+    pub(super) fn find_within(most: usize, tables: &Tables, space: &Space, budget: &Budget) -> Result<Group, Limit> {
         let mut group = Group::trivial(space);
         let shapes: FxHashSet<_> = tables.automata.iter().map(|a| (a.edges.len(), a.labels.len())).collect();
         if shapes.len() == tables.automata.len() {
@@ -19,7 +24,7 @@ impl Group {
         let graph = Graph::new(tables, space, budget);
         let mut colours = graph.colours()?;
         let words: usize = space.components().map(|component| 12 + space.size(component)).sum();
-        let room = MOST_POINTS.min((2 * MOST_SWAP_WORDS / words).isqrt());
+        let room = MOST_POINTS.min((2 * most / words).isqrt());
         // A transposition and a cycle of each block.
         let mut generators: Vec<Renaming> = Vec::new();
         for thread in 0..space.threads() {

@@ -201,13 +201,9 @@ impl Chain<'_> {
     /// The image of `component`, and of a set of its entries or letters.
     pub fn set(&self, component: Component, set: &[u64]) -> (Component, Bits) {
         let (component, tables) = self.tables(component);
-        let Some(width) = tables.first().map(|table| bits::width(table.len())) else {
-            return (component, Bits::from_slice(set));
-        };
+        let Some(first) = tables.first() else { return (component, Bits::from_slice(set)) };
         let mut image = Bits::from_elem(0, set.len());
-        for (set, image) in set.chunks(width).zip(image.chunks_mut(width)) {
-            bits::iter(set).for_each(|entry| bits::insert(image, through(&tables, entry)));
-        }
+        bits::map_into(first.len(), set, &mut image, |entry| through(&tables, entry));
         (component, image)
     }
 

@@ -3,6 +3,9 @@
 
 use std::mem::{Discriminant, discriminant};
 
+use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
+
 use super::points::{self, Points};
 use super::{Group, mix};
 use crate::certificate::{Holder, Role, Shadow};
@@ -34,6 +37,8 @@ struct Known {
     rigid: bool,
     /// By entry, the least in its orbit, which is one of the first peer's.
     leaders: Vec<u32>,
+    /// By entry, the next in its orbit that is one of its own.
+    next: Vec<u32>,
     /// By entry, and last for the component itself; then by point. Pairs in one orbit have the same number.
     parts: Vec<u32>,
 }
@@ -81,7 +86,10 @@ impl Orbits {
             let (size, classes) =
                 (space.size(component), group.classes(|a, b| group.swap(a, b).table(component).0 == component));
             let (owners, fixed) = (group.support(&classes), |(a, b)| group.swap(a, b).table(component).1.is_sorted());
-            let alone = owners == 0;
+            let (alone, mut next, mut later) = (owners == 0, vec![0; size], FxHashMap::default());
+            for entry in (0..size).rev() {
+                next[entry] = later.insert(least[first + entry], entry as u32).unwrap_or(entry as u32);
+            }
             Known {
                 peers: if alone {
                     vec![component]
@@ -89,6 +97,7 @@ impl Orbits {
                     space.components().filter(|&c| kind(c) == kind(component)).collect()
                 },
                 owners,
+                next,
                 rigid: points::neighbours(&classes).all(fixed),
                 leaders: least[first..first + size].iter().map(|&node| nodes[node as usize].1 as u32).collect(),
                 parts: parts[first * points..][..(size + 1) * points]
@@ -134,12 +143,22 @@ impl Orbits {
         letter - value + leaders[value] as usize
     }
 
-    /// The same for each member of `set`.
+    /// The same for `set`. Where it has several members in one orbit, as many of its kind stand for them, from the least on.
+    /// So if an image of one set lies within another, that also holds of what stands for the two.
     pub fn set(&self, component: Component, set: &[u64]) -> Bits {
-        let Some(Known { leaders, .. }) = self.known(component) else { return Bits::from_slice(set) };
+        let Some(Known { leaders, rigid, peers, .. }) = self.known(component) else { return Bits::from_slice(set) };
         let (mut image, width) = (Bits::from_elem(0, set.len()), bits::width(leaders.len()));
-        for (set, image) in set.chunks(width).zip(image.chunks_mut(width)) {
-            bits::iter(set).for_each(|entry| bits::insert(image, leaders[entry] as usize));
+        if *rigid {
+            bits::map_into(leaders.len(), set, &mut image, |entry| leaders[entry] as usize);
+            return image;
+        }
+        let next = &self.known(peers[0]).expect("its peers are known too").next;
+        for (set, image) in set.chunks(width).zip(image.chunks_mut(width)).filter(|(set, _)| !bits::is_empty(set)) {
+            let mut unused: SmallVec<[u32; 64]> = (0..leaders.len() as u32).collect();
+            for leader in bits::iter(set).map(|entry| leaders[entry] as usize) {
+                bits::insert(image, unused[leader] as usize);
+                unused[leader] = next[unused[leader] as usize];
+            }
         }
         image
     }

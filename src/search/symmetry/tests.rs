@@ -3,9 +3,9 @@
 use super::find::is_symmetric_group;
 use super::points::Permutation;
 use super::{Element, Group, Spelling};
-use crate::cube::{Memory, Renaming, Space};
+use crate::cube::{Memory, Renaming, Space, bits};
 use crate::limits::Budget;
-use crate::program::{Model, Property};
+use crate::program::{Loc, Model, Property};
 use crate::search::backward::tests::{MCS, compile};
 use crate::search::sampling::{Rules, Stepper, closure};
 use crate::tables::{Strides, Tables};
@@ -55,4 +55,23 @@ fn renamings_that_break_a_law_of_transpositions_make_no_block() {
 fn threads_that_move_in_pairs_are_one_point() {
     let pairs = "shared x[3] = 0; thread W(i in 0..3) { x[i] := 1; } thread R(i in 0..3) { await x[i] == 1; }";
     with_group(pairs, |_, _, group| assert_eq!((group.points(), group.order()), (3, 6)));
+}
+
+#[test]
+fn threads_whose_transpositions_would_take_too_much_room_are_listed() {
+    with_group("shared x = 0; thread P(i in 0..5) { x := 1; }", |tables, space, whole| {
+        let cramped = Group::find_within(500, tables, space, &Budget::unlimited()).unwrap();
+        assert_eq!([whole, &cramped].map(|group| (group.points(), group.order())), [(5, 120), (3, 12)]);
+    });
+}
+
+#[test]
+fn what_stands_for_a_set_counts_its_members_in_each_orbit() {
+    with_group("shared x = 0; thread P(i in 1..5) { x := i; }", |_, space, group| {
+        let stand = |values: &[usize]| {
+            let set = bits::from_entries(space.size(Loc(0)), values.iter().copied());
+            Vec::from_iter(bits::iter(&group.orbits.set(Loc(0).into(), &set)))
+        };
+        assert_eq!([stand(&[4]), stand(&[0, 2, 4]), stand(&[1, 3, 4])], [&[1][..], &[0, 1, 2], &[1, 2, 3]]);
+    });
 }

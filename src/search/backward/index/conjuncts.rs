@@ -26,14 +26,18 @@ pub struct Term {
     pub support: Points,
     /// Its own number or, if it is a hint, that of the conjunct that implies it.
     pub of: u32,
+    /// Where its trie starts among the links.
+    trie: u32,
 }
 
 #[derive(Debug, Default)]
 pub struct Conjuncts {
     all: Table<Conjunct>,
+    /// By conjunct, if it is a short set: a copy in half a cache line. Matching mostly waits for memory.
+    short: Vec<Option<(Component, [u64; 3])>>,
     /// By conjunct: its support, and where its trie starts among the `links`.
     known: Vec<(Points, u32)>,
-    /// A trie branches on the listed renaming, then on the image of each point of the support, and ends in a number.
+    /// A trie branches on the image of each point of the support, at first with the listed renaming, and ends in a number.
     links: Vec<u32>,
     /// By conjunct and generator of the turns, its image.
     turned: FxHashMap<(u32, u32), u32>,
@@ -75,6 +79,18 @@ impl Conjuncts {
         &self.all[number as usize]
     }
 
+    /// Its component and its set, which may end in spare words, or else its list.
+    #[inline(always)]
+    pub fn set_or_list(&self, number: u32) -> Result<(Component, &[u64]), &List> {
+        match &self.short[number as usize] {
+            Some((component, set)) => Ok((*component, set)),
+            None => match self.get(number) {
+                Conjunct::Set(component, set) => Ok((*component, set)),
+                Conjunct::List(list) => Err(list),
+            },
+        }
+    }
+
     pub fn len(&self) -> usize {
         self.all.len()
     }
@@ -84,8 +100,16 @@ impl Conjuncts {
     }
 
     fn number(&mut self, conjunct: Conjunct) -> u32 {
-        let number = self.all.insert_full(conjunct).0;
-        self.known.resize(self.all.len(), (0, UNKNOWN));
+        let (number, new) = self.all.insert_full(conjunct);
+        if new {
+            self.known.push((0, UNKNOWN));
+            self.short.push(match &self.all[number] {
+                Conjunct::Set(component, set) if set.len() <= 3 => {
+                    Some((*component, std::array::from_fn(|at| set.get(at).copied().unwrap_or(0))))
+                }
+                _ => None,
+            });
+        }
         number as u32
     }
 
@@ -93,9 +117,12 @@ impl Conjuncts {
         let number = self.number(conjunct);
         if self.known[number as usize].1 == UNKNOWN {
             let classes = group.classes(|a, b| self.get(number).is_fixed_by(group.swap(a, b)));
-            self.known[number as usize] = (group.support(&classes), self.branch(group.forward.len()));
+            let support = group.support(&classes);
+            let width = group.forward.len() * if support == 0 { 1 } else { group.points() };
+            self.known[number as usize] = (support, self.branch(width));
         }
-        Term { number, support: self.known[number as usize].0, of: number }
+        let (support, trie) = self.known[number as usize];
+        Term { number, support, of: number, trie }
     }
 
     /// A *hint* for `term`: its set without regard to which other points the entries name. Fewer slots settle that.
@@ -119,8 +146,10 @@ impl Conjuncts {
     /// The number of the image of `term`. Of the images of points, only those of its support are looked at.
     #[inline(always)]
     pub fn image(&mut self, group: &Group, term: Term, element: &Element) -> u32 {
-        let mut at = (self.known[term.number as usize].1 + element.listed) as usize;
-        for point in points::each(term.support) {
+        let mut support = points::each(term.support);
+        let first = support.next().map_or(0, |point| element.points.of(point));
+        let mut at = (term.trie + element.listed) as usize + first * group.forward.len();
+        for point in support {
             if self.links[at] == UNKNOWN {
                 self.links[at] = self.branch(group.points());
             }

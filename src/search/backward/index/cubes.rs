@@ -57,6 +57,7 @@ struct Term {
     cuttable: bool,
     /// One of the query's sets is everything. That one is not among its `sets`.
     whole: bool,
+    is_long: bool,
     /// A range of [`Query::chosen`]. A cube on the shelf must contain one of them.
     sets: Range<usize>,
 }
@@ -255,7 +256,14 @@ impl<'a> Index<'a> {
                 }
             }
             let whole = kind.is_some_and(|kind| narrowed < self.group.orbits.peers(&kind).len());
-            terms.extend(shelves.iter().map(|&shelf| Term { shelf, cuttable, whole, sets: from..chosen.len() }));
+            let is_long = chosen[from..].iter().map(Range::len).sum::<usize>() > 16;
+            terms.extend(shelves.iter().map(|&shelf| Term {
+                shelf,
+                cuttable,
+                whole,
+                is_long,
+                sets: from..chosen.len(),
+            }));
         }
         blocks.clear();
         blocks.extend(self.used().iter().zip(0..).map(|(&useful, number)| Block {
@@ -264,9 +272,7 @@ impl<'a> Index<'a> {
             once: Row::default(),
         }));
         // One term at a time, so that its rows stay in the cache. Short ones come first, as they rule out most at least cost.
-        let size = |term: &Term| chosen[term.sets.clone()].iter().map(Range::len).sum::<usize>();
-        let is_long = |term: &&Term| size(term) > 16;
-        for term in terms.iter().filter(|term| !is_long(term)).chain(terms.iter().filter(is_long)) {
+        for term in terms.iter().filter(|term| !term.is_long).chain(terms.iter().filter(|term| term.is_long)) {
             for Block { number, useful, once } in blocks.iter_mut() {
                 let mut sticking = and(*useful, self.part(term.shelf, *number));
                 if row::is_empty(sticking) {

@@ -74,11 +74,11 @@ impl<F: FnMut(Element)> Search<'_, '_, F> {
     fn fit(&mut self, term: Term) -> Fit {
         let number = self.conjuncts.image(self.group, term, &self.element);
         let holds = |holds| if holds { Fit::Contains } else { Fit::Apart };
-        match (&self.subject, self.conjuncts.get(number)) {
-            (Subject::Sample(sample), Conjunct::Set(c, set)) => holds(bits::contains(set, sample.entry(*c))),
-            (Subject::Sample(sample), Conjunct::List(list)) => holds(sample.can_read(list)),
-            (Subject::Cube { cube, .. }, Conjunct::Set(c, set)) => cube.compare_set(self.space, *c, set),
-            (Subject::Cube { cube, .. }, Conjunct::List(list)) => cube.compare_list(self.space, list),
+        match (&self.subject, self.conjuncts.set_or_list(number)) {
+            (Subject::Sample(sample), Ok((component, set))) => holds(bits::contains(set, sample.entry(component))),
+            (Subject::Sample(sample), Err(list)) => holds(sample.can_read(list)),
+            (Subject::Cube { cube, .. }, Ok((component, set))) => cube.compare_set(self.space, component, set),
+            (Subject::Cube { cube, .. }, Err(list)) => cube.compare_list(self.space, list),
         }
     }
 

@@ -11,7 +11,7 @@ use crate::search::sampling::{Rules, Sampler, Stepper, closure};
 use crate::search::symmetry::Group;
 use crate::search::symmetry::points;
 use crate::search::tuning::LONG_SET;
-use crate::tables::{Strides, Tables, ValueId};
+use crate::tables::{StateId, Strides, Tables, ValueId};
 use crate::testing::seeds;
 
 /// Its group has a matched factor and a listed one.
@@ -153,4 +153,28 @@ fn a_cube_that_contains_a_long_set_is_found_among_several_blocks() {
             }
         },
     );
+}
+
+#[test]
+fn matching_gives_up_where_it_would_try_every_permutation() {
+    for (threads, is_found) in [(5, true), (13, false)] {
+        let text = format!("shared x = 0; thread P(i in 0..{threads}) {{ {} }}", "x := 0; ".repeat(16));
+        with_problem(&text, |problem, sampler| {
+            let (space, mut sample) = (problem.space, sampler.samples[0].clone());
+            sample.states[0] = StateId(1);
+            // The first slot takes the one thread that the last can use, and those between fit the others in any order.
+            let mut cube = space.whole().clone();
+            for thread in Tid::range(threads) {
+                let states = match thread.index() {
+                    0 => vec![0, 1],
+                    1 => vec![1, 2, 3, 4],
+                    other => vec![0, other, other + 1],
+                };
+                cube.set_mut(space, thread).copy_from_slice(&bits::from_entries(space.size(thread), states));
+            }
+            let mut pool = Pool::new(space, &problem.group);
+            pool.add(cube);
+            assert_eq!(!pool.holding(&sample, &mut Covering::default()).is_empty(), is_found);
+        });
+    }
 }

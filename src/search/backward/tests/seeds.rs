@@ -30,6 +30,14 @@ fn the_queued_spinlock_is_proved_without_a_word_about_its_links() {
     assert_eq!(prove(&text, Options::default()).1, 720);
 }
 
+#[test]
+fn a_proof_that_takes_too_many_cubes_is_given_up_and_can_be_taken_up_again() {
+    with_problem(TICKET, |problem, sampler| {
+        let mut prover = Prover::new(problem, sampler);
+        assert_eq!([2, usize::MAX].map(|most| prover.prove_within(most).unwrap()), [false, true]);
+    });
+}
+
 /// A thread that has taken the lock 60 times in a row goes without it if it reads `open`, which Q sets if it reads `wanted`.
 fn late(wanted: u32) -> String {
     format!(
