@@ -145,7 +145,7 @@ pub const MOST_OPTIONS: usize = 32;
 /// How many widenings are compared, and how often the best is trimmed. Each costs a pass over its predecessors.
 pub const WIDENINGS: usize = 4;
 pub const TRIMS: usize = 4;
-/// So many threads with sets may grow together. With two, growing one by one finds the same.
+/// So many threads with sets may grow together. With two, that costs a widening and gains nothing.
 pub const FEWEST_TOGETHER: usize = 3;
 /// Of a set with entries in this many words, the index of cubes looks at one entry in each. An entry costs a row in every block.
 pub const LONG_SET: usize = 48;

@@ -95,9 +95,9 @@ impl Worker<'_> {
         let seed = FxBuildHasher.hash_one((options.seed, known.samples.facts.count, rest));
         let (mut random, mut widenings) = (fastrand::Rng::with_seed(seed), Vec::new());
         // A hang speaks of every thread, and so does much of its proof. So that gets one more widening, the first.
-        let together = strides.property.hangs;
+        let together = strides.property.hangs && !places.shared.is_empty();
         // A proof about a wide location is about registers.
-        let by_places = !together && !wide && facets.is_empty() && !places.blocks.is_empty();
+        let by_places = !strides.property.hangs && !wide && facets.is_empty() && !places.blocks.is_empty();
         for attempt in (usize::from(!together)..=WIDENINGS).filter(|_| options.widen) {
             // The cuts add conjuncts. That allows shorter guesses, but also more that hold by accident.
             let mut cube = if attempt <= 1 { cube.clone() } else { rest.clone() };

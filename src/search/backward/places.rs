@@ -11,7 +11,7 @@ use crate::tables::{Strides, Tables};
 
 #[derive(Debug)]
 pub struct Places {
-    /// For each place, the states there, by rising thread. Threads with code of one length share their places.
+    /// For each place that several threads have, their states there, by rising thread. Their code is of one length.
     pub shared: Vec<Vec<(Tid, usize)>>,
     /// By thread: one facet, whose blocks are its places. There are none if no place has two states of a thread.
     pub blocks: Vec<Facets>,
@@ -30,6 +30,7 @@ impl Places {
         if shared.values().all(|states| states.is_sorted_by(|a, b| a.0 < b.0)) {
             blocks.clear();
         }
-        Places { shared: shared.into_values().collect(), blocks }
+        let several = |states: &Vec<(Tid, usize)>| states[0].0 != states[states.len() - 1].0;
+        Places { shared: shared.into_values().filter(several).collect(), blocks }
     }
 }

@@ -58,24 +58,29 @@ impl<'w> Widener<'w, '_> {
     ///
     /// That finds facts such as "some thread holds the lock", where growing one by one gives the first all the room.
     pub fn grow_together(&mut self, shared: &[Vec<(Tid, usize)>]) -> bool {
-        let space = self.space;
-        let has_set = |thread: Tid| !self.cube.is_free(space, thread);
+        let (space, had) = (self.space, self.cube.clone());
+        let has_set = |thread: Tid| !had.is_free(space, thread);
         if Tid::range(space.threads()).filter(|&thread| has_set(thread)).count() < FEWEST_TOGETHER {
             return false;
         }
-        // A place where other threads stand already is least likely to be an accident.
-        let mut shared = Vec::from_iter(shared);
-        shared.sort_by_cached_key(|states| {
-            let stands = |&(thread, state): &(Tid, usize)| {
-                has_set(thread) && bits::contains(self.cube.set(space, thread), state)
-            };
-            Reverse(states.chunk_by(|a, b| a.0 == b.0).filter(|own| own.iter().any(stands)).count())
-        });
-        for states in shared {
-            self.attempt(|cube| {
-                states.iter().for_each(|&(thread, state)| bits::insert(cube.set_mut(space, thread), state));
-            });
+        // What one thread can't take alone needs no attempt.
+        let mut alone = had.clone();
+        for thread in Tid::range(space.threads()).filter(|&thread| has_set(thread)) {
+            let mut wider = had.clone();
+            self.columns.enlarge(self.samples, &mut wider, thread.into());
+            alone.set_mut(space, thread).copy_from_slice(wider.set(space, thread));
         }
+        let has = |cube: &Cube, &(thread, state): &(Tid, usize)| bits::contains(cube.set(space, thread), state);
+        let all_in = |cube: &Cube, states: &[(Tid, usize)]| states.iter().all(|state| has(cube, state));
+        let mut open = Vec::from_iter(shared.iter().filter(|states| all_in(&alone, states) && !all_in(&had, states)));
+        // A place where other threads stand already is least likely to be an accident.
+        open.sort_by_cached_key(|states| {
+            let stands = |own: &&[(Tid, usize)]| has_set(own[0].0) && own.iter().any(|state| has(&had, state));
+            Reverse(states.chunk_by(|a, b| a.0 == b.0).filter(stands).count())
+        });
+        self.attempt_each(&open, &|cube, states| {
+            states.iter().for_each(|&(thread, state)| bits::insert(cube.set_mut(space, thread), state));
+        });
         self.drop_parts(&self.sets(space.threads()));
         true
     }
@@ -133,20 +138,20 @@ impl<'w> Widener<'w, '_> {
         components.filter(|&component| !self.cube.is_free(self.space, component)).map(Part::Set).collect()
     }
 
-    /// Drops each part in turn, if it can. Few of many parts can't be dropped, so those are found by halving.
+    /// Drops each part in turn, if it can.
     fn drop_parts(&mut self, parts: &[Part]) {
         let space = self.space;
-        for some in parts.chunks(if parts.len() > 8 { parts.len().div_ceil(2) } else { 1 }) {
-            let dropped = self.attempt(|cube| {
-                for part in some {
-                    match part {
-                        Part::Set(component) => cube.free(space, *component),
-                        Part::List(list) => cube.lists.retain(|other| other != list),
-                    }
-                }
-            });
-            if !dropped && some.len() > 1 {
-                self.drop_parts(some);
+        self.attempt_each(parts, &|cube, part| match part {
+            Part::Set(component) => cube.free(space, *component),
+            Part::List(list) => cube.lists.retain(|other| other != list),
+        });
+    }
+
+    /// Makes the `change` for each item in turn, if it can. Few of many can't be made, so those are found by halving.
+    fn attempt_each<T>(&mut self, items: &[T], change: &dyn Fn(&mut Cube, &T)) {
+        for some in items.chunks(if items.len() > 8 { items.len().div_ceil(2) } else { 1 }) {
+            if !self.attempt(|cube| some.iter().for_each(|item| change(cube, item))) && some.len() > 1 {
+                self.attempt_each(some, change);
             }
         }
     }
