@@ -91,27 +91,40 @@ impl Worker<'_> {
 
     fn widenings(&mut self, known: Known, cube: &Cube, rest: &Cube) -> Vec<Cube> {
         let Problem { strides, space, options, facets, places, wide, .. } = self.problem;
+        if !options.widen {
+            return Vec::new();
+        }
+        let (columns, samples) = (&mut self.columns, known.samples);
         // Seeded by the work, so that it does not matter which worker does it.
-        let seed = FxBuildHasher.hash_one((options.seed, known.samples.facts.count, rest));
+        let seed = FxBuildHasher.hash_one((options.seed, samples.facts.count, rest));
         let (mut random, mut widenings) = (fastrand::Rng::with_seed(seed), Vec::new());
-        // A hang speaks of every thread, and so does much of its proof. So that gets one more widening, the first.
-        let together = strides.property.hangs && !places.shared.is_empty();
+        let mut finish = |widener: Widener, shuffles: bool| {
+            let wide = widener.widen(shuffles.then_some(&mut random), &widenings);
+            // Over views comparisons miss more, and what the pool cut from the cube may have held a phantom.
+            let fits = |wide: &Cube| wide.contains(space, rest) && samples.phantom_in(space, wide).is_none();
+            widenings.extend(wide.filter(|wide| space.views().is_none() || fits(wide)));
+        };
+        // The cuts add conjuncts. That allows shorter guesses, but also more that hold by accident.
+        let mut starts = [(cube.clone(), 1), (rest.clone(), WIDENINGS - 1)];
+        starts.iter_mut().for_each(|(start, _)| start.normalise(space));
+        // A hang speaks of every thread, and so does much of its proof. So that gets one more widening.
+        if strides.property.hangs && !places.shared.is_empty() {
+            let mut widener = Widener { space, columns, samples, facets, cube: starts[0].0.clone() };
+            if widener.grow_together(&places.shared) {
+                finish(widener, false);
+            }
+        }
         // A proof about a wide location is about registers.
         let by_places = !strides.property.hangs && !wide && facets.is_empty() && !places.blocks.is_empty();
-        for attempt in (usize::from(!together)..=WIDENINGS).filter(|_| options.widen) {
-            // The cuts add conjuncts. That allows shorter guesses, but also more that hold by accident.
-            let mut cube = if attempt <= 1 { cube.clone() } else { rest.clone() };
-            cube.normalise(space);
-            let mut widener = Widener { space, columns: &mut self.columns, samples: known.samples, facets, cube };
+        for (cube, count) in starts {
+            let mut start = Widener { space, columns, samples, facets, cube };
             if by_places {
-                widener.take_whole(&places.blocks);
-            } else if attempt == 0 && !widener.grow_together(&places.shared) {
-                continue;
+                start.take_whole(&places.blocks);
             }
-            let wide = widener.widen((attempt > 2).then_some(&mut random), &widenings);
-            // Over views comparisons miss more, and what the pool cut from the cube may have held a phantom.
-            let fits = |wide: &Cube| wide.contains(space, rest) && known.samples.phantom_in(space, wide).is_none();
-            widenings.extend(wide.filter(|wide| space.views().is_none() || fits(wide)));
+            let Widener { facets, cube, .. } = start;
+            for attempt in 0..count {
+                finish(Widener { space, columns: start.columns, samples, facets, cube: cube.clone() }, attempt > 0);
+            }
         }
         widenings
     }

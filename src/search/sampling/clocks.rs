@@ -139,16 +139,14 @@ impl Clocks {
     /// Dropping readable messages only takes behaviours away.
     pub fn forget(&mut self, loc: Loc, most: usize) {
         let (first, end) = (self.starts[loc.index()] as usize, self.starts[loc.index() + 1] as usize);
-        let size = HEAD + self.width;
-        // A thread can read nothing before a message that it has seen. Mostly one has seen none but the first.
-        let mut kept = end - size;
-        for clock in self.words[..self.width * self.width].chunks(self.width.max(1)) {
-            let seen = |at: usize| Message(&self.words[at..at + size]).seen_by(clock);
-            if kept > first && !(kept..end).step_by(size).any(seen) {
-                kept = (first + size..kept).step_by(size).rfind(|&at| seen(at)).unwrap_or(first);
+        let (most, mut readable) = (most.min((end - first) / (HEAD + self.width)), 1);
+        for thread in Tid::range(self.width) {
+            // Mostly some thread can read them all, and the others need no look.
+            if readable < most {
+                readable = readable.max(self.oldest(self.clock(thread), loc) + 1);
             }
         }
-        let kept = kept.max(end.saturating_sub(most.saturating_mul(size)));
+        let kept = end - readable.min(most) * (HEAD + self.width);
         if kept > first {
             self.words.drain(first..kept);
             self.starts[loc.index() + 1..].iter_mut().for_each(|start| *start -= (kept - first) as u32);
